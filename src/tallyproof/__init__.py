@@ -1,0 +1,61 @@
+"""Regression tests for invoice and receipt extractors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tallyproof.version import __version__
+
+if TYPE_CHECKING:
+    from tallyproof.errors import IncompleteRunError, TallyproofError
+    from tallyproof.extractors.llm import LLMExtractor
+    from tallyproof.extractors.regex import RegexBaselineExtractor
+    from tallyproof.locales import read_amount, read_date
+    from tallyproof.model.corpus import FIELDS, LOCALES
+    from tallyproof.synth.generate import generate_corpus
+    from tallyproof.workflows.api import evaluate_corpus, load_corpus, load_result_schema
+    from tallyproof.workflows.score import score
+
+# Each name is imported on first use, so that `import tallyproof` loads no image or OCR library.
+_HOMES = {
+    "FIELDS": "model.corpus",
+    "LOCALES": "model.corpus",
+    "IncompleteRunError": "errors",
+    "LLMExtractor": "extractors.llm",
+    "RegexBaselineExtractor": "extractors.regex",
+    "TallyproofError": "errors",
+    "evaluate_corpus": "workflows.api",
+    "generate_corpus": "synth.generate",
+    "load_corpus": "workflows.api",
+    "load_result_schema": "workflows.api",
+    "read_amount": "locales",
+    "read_date": "locales",
+    "score": "workflows.score",
+}
+
+__all__ = [
+    "FIELDS",
+    "LOCALES",
+    "IncompleteRunError",
+    "LLMExtractor",
+    "RegexBaselineExtractor",
+    "TallyproofError",
+    "__version__",
+    "evaluate_corpus",
+    "generate_corpus",
+    "load_corpus",
+    "load_result_schema",
+    "read_amount",
+    "read_date",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tallyproof' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"tallyproof.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

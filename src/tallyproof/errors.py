@@ -1,0 +1,58 @@
+"""The one exception family. A message says what is wrong, where, and what to do about it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+
+class TallyproofError(Exception):
+    """Something that stops the tool from judging. The command line turns it into exit 2."""
+
+
+class UsageError(TallyproofError, ValueError):
+    """A flag, setting or argument that cannot be used."""
+
+
+class DataError(TallyproofError, ValueError):
+    """A corpus, label, run or baseline that cannot be trusted. One problem per line."""
+
+
+class CallError(TallyproofError):
+    """One call of an extractor failed. It is recorded, and never scored right or wrong.
+
+    `kind` groups like failures ("timeout", "truncated"). `fatal` means that every other call would
+    fail too (a bad key, a spent quota), so the run stops. `usage` keeps what the call still cost.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        kind: str = "failed",
+        *,
+        fatal: bool = False,
+        usage: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.fatal = fatal
+        self.usage = dict(usage or {})
+
+
+class IncompleteRunError(TallyproofError):
+    """A run ended without a verdict. `result` is its partial result.json."""
+
+    def __init__(self, message: str, result: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.result = result or {}
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap the late import of an optional library, to say which extra installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"{purpose} needs the [{extra}] extra ({error.name} is missing). "
+            f'In your copy of tallyproof, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Verdicts into gates, findings and comparisons. Pure: no files, no clock."""

@@ -1,0 +1,55 @@
+"""Records as JSON. Numbers keep every digit: a JSON number is a Decimal on the way in and out."""
+
+import hashlib
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+_SORTED = msgspec.json.Encoder(decimal_format="number", order="sorted")
+_DECODER = msgspec.json.Decoder(float_hook=Decimal)
+
+# A double holds 15 significant digits for certain; what follows them is rounding noise.
+_FLOAT_DIGITS = 15
+
+
+class Record(msgspec.Struct, frozen=True):
+    """The base of every record."""
+
+
+def encode(value: Any) -> bytes:
+    return _ENCODER.encode(value)
+
+
+def encode_pretty(value: Any) -> bytes:
+    return msgspec.json.format(encode(value), indent=1) + b"\n"
+
+
+def decode(data: bytes | str) -> Any:
+    """Untyped JSON. Raises `msgspec.DecodeError`."""
+    return _DECODER.decode(data)
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of a value, whatever the order of its keys."""
+    return hashlib.sha256(_SORTED.encode(value)).hexdigest()
+
+
+def exact(number: int | float | Decimal) -> Decimal:
+    """A number without binary float noise: 0.1 + 0.2 is 0.3, also after a trip through JSON."""
+    value = Decimal(repr(float(number))) if isinstance(number, float) else Decimal(number)
+    _, digits, exponent = value.as_tuple()
+    if not isinstance(exponent, int) or exponent >= -4:
+        return value
+    # Subtraction leaves noise that is small beside its operands, not beside its result.
+    near = Decimal(f"{value:.6f}")
+    noise = max(abs(value).scaleb(-_FLOAT_DIGITS), Decimal("1e-8"))
+    if len(digits) >= _FLOAT_DIGITS - 1 and abs(value - near) <= noise:
+        return Decimal(f"{near.normalize():f}")
+    return value
+
+
+def plain(number: Decimal) -> str:
+    """The canonical spelling of a number: no exponent and no negative zero."""
+    return f"{number if number else abs(number):f}"

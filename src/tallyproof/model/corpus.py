@@ -1,0 +1,114 @@
+"""Cases, their documents and their labels. `Case` is also the form of a case in manifest.json."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, Literal
+
+from tallyproof.model.codec import Record, digest
+
+FIELDS = ("invoice_number", "invoice_date", "net_amount", "tax_amount", "total_amount")
+LOCALES = ("EN", "DE", "ES")
+CONTROL = "EN"
+NO_LOCALE = "und"
+ALIASES = "aliases"
+
+FieldType = Literal["id", "text", "amount", "number", "date", "rows"]
+# A header field can play net, tax, total or currency; a column can play the others.
+Role = Literal["net", "tax", "total", "currency", "name", "amount", "quantity", "price", "category"]
+
+# Labels are canonical strings ("-1234.56", "2026-03-04"), typed by their `Field`. None means
+# "absent from the page"; a field that is left out is not scored. Only ALIASES holds a list.
+Row = dict[str, str | list[str] | None]
+Label = str | list[Row] | None
+
+
+class Field(Record, frozen=True, omit_defaults=True):
+    name: str
+    type: FieldType
+    role: Role | None = None
+    description: str | None = None
+    allowed: tuple[str, ...] = ()
+    columns: tuple["Field", ...] = ()
+
+
+class Printed(Record, frozen=True, omit_defaults=True):
+    """One value on a generated page. `box` is [x, y, w, h] in pixels at 150 dpi."""
+
+    text: str
+    value: str
+    page: int
+    box: tuple[int, int, int, int]
+    notations: tuple[str, ...] = ()  # the profile's notations that shaped `text`, by name
+
+
+class Document(Record, frozen=True, omit_defaults=True):
+    """One presentation of a case. `path` is relative to the corpus's root, with `/`."""
+
+    locale: str
+    path: str
+    sha256: str
+    pages: tuple[int, ...] = ()  # from 1; empty means the whole file
+    page_count: int = 1  # of the whole file
+    printed: dict[str, Printed] = {}
+
+
+class Fee(Record, frozen=True):
+    item_name: str
+    line_total: str
+    count: int = 1
+
+
+class FinancialRules(Record, frozen=True, omit_defaults=True):
+    tax_components: dict[str, str] = {}
+    reconcile_subtotal: bool = False
+    required_fees: tuple[Fee, ...] = ()
+    non_item_labels: tuple[str, ...] = ()
+
+
+class Case(Record, frozen=True, kw_only=True):
+    id: str
+    traps: tuple[str, ...] = ()
+    split: str | None = None
+    currency: str | None = None  # ISO 4217, where it is known
+    complete_items: bool = True
+    financial_rules: FinancialRules | None = None
+    expected: dict[str, Label]
+    # Header labels as the user spelt them, where that may be how the page prints them: for CER.
+    spelled: dict[str, str] = {}
+    documents: tuple[Document, ...]
+
+
+class Corpus(Record, frozen=True, kw_only=True):
+    root: Path
+    cases: tuple[Case, ...]
+    fields: tuple[Field, ...]
+    # A generated corpus's manifest without its cases; None for the user's own documents.
+    recipe: dict[str, Any] | None = None
+    control: str | None = None  # the name, as the user gave it, of the control locale
+    profiles: dict[str, str] = {}  # the user's own locale profiles: name -> TOML text
+    problems: tuple[str, ...] = ()  # worth knowing, but no reason to refuse the corpus
+
+    @property
+    def generated(self) -> bool:
+        return self.recipe is not None
+
+    def documents(self) -> dict[tuple[str, str], tuple[Case, Document]]:
+        """Every document, by case id and locale."""
+        return {(case.id, d.locale): (case, d) for case in self.cases for d in case.documents}
+
+    def public_names(self) -> dict[str, str]:
+        """Each case's name in files that leave the machine: a user's own ids give values away."""
+        if self.generated:
+            return {case.id: case.id for case in self.cases}
+        names = {}
+        seen: Counter[str] = Counter()
+        for case in self.cases:
+            name = digest([(d.sha256, d.pages) for d in case.documents])[:12]
+            seen[name] += 1
+            names[case.id] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+        return names
+
+
+def playing(fields: tuple[Field, ...], role: Role) -> str | None:
+    """The name of the field or column that plays a role."""
+    return next((field.name for field in fields if field.role == role), None)

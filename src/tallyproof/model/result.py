@@ -1,0 +1,200 @@
+"""result.json: no timestamps, timings or absolute paths, so the same answers give the same bytes."""
+
+from typing import Literal
+
+from tallyproof.model.answers import Call, Description
+from tallyproof.model.codec import Record
+from tallyproof.model.verdicts import Check, Reading, Verdict
+
+SCHEMA_VERSION = "1.0"
+
+
+class Tally(Record, frozen=True):
+    count: int
+    of: int
+
+    @property
+    def share(self) -> float:
+        return self.count / self.of
+
+
+class Provenance(Record, frozen=True, kw_only=True):
+    tallyproof: str
+    scoring_version: int
+    os: str
+    python: str
+    extractor: Description
+    generated: bool
+    corpus_fingerprint: str  # documents and labels
+    documents_fingerprint: str  # documents alone
+    documents: int
+    control: str | None
+    locales: tuple[str, ...]
+    fields: tuple[str, ...]
+    conditions: tuple[str, ...]
+    repeats: int
+    amount_tolerance: str = "0"
+    canonical: bool = False
+
+
+class RowMetrics(Record, frozen=True):
+    """Strict matches have the right name and signed amount."""
+
+    expected: int
+    got: int
+    matched: int
+    wrong_name: int
+    wrong_amount: int
+    missing: int
+    invented: int
+    extra: int
+    precision: float | None
+    recall: float | None
+    cells: dict[str, Tally]  # right, per labelled column of the paired rows
+
+
+class Metrics(Record, frozen=True, kw_only=True):
+    """Over clean documents, except where a key is a condition."""
+
+    field_accuracy: dict[str, dict[str, float]]
+    field_counts: dict[str, dict[str, Tally]]
+    locale_accuracy: dict[str, float]
+    locale_delta: float | None
+    locale_spread: float | None
+    money_error_rate: dict[str, float]
+    date_swap_rate: dict[str, float]
+    split_accuracy: dict[str, float]
+    condition_accuracy: dict[str, float]
+    cer: dict[str, float]
+    flawless: Tally  # answers with nothing to correct
+    money_misread: dict[str, str]  # per currency ("unknown" without one): how far totals are off
+    rows: dict[str, RowMetrics]
+    printed_form: int  # right, but not parsed by the extractor
+    repeat_consistency: Tally | None  # documents whose repeats all gave the same values
+    arithmetic: dict[str, Tally]  # per check: answers that fail it, of those it applies to
+
+
+class Offender(Record, frozen=True, omit_defaults=True):
+    """Where a gate's limit is passed. `case` is private on the user's own documents."""
+
+    measured: float | None = None
+    limit: float | None = None
+    case: str | None = None
+    locale: str | None = None
+    condition: str | None = None
+    field: str | None = None
+
+
+class Gate(Record, frozen=True):
+    """`passed` is None for "not measured". `detail` holds no value or name from a document."""
+
+    name: str
+    measured: float | None
+    threshold: float | None
+    passed: bool | None
+    detail: str
+    offenders: tuple[Offender, ...] = ()  # an aggregate gate can list some and still pass
+
+
+class Example(Record, frozen=True):
+    verdict: Verdict
+    printed: str | None
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    """Failures with one cause: `count` of `of` `subject` ("amounts with a trailing minus")."""
+
+    cause: str
+    title: str  # "sign lost"
+    meaning: str  # "the minus sign was dropped"
+    locales: tuple[str, ...]
+    fields: tuple[str, ...]
+    conditions: tuple[str, ...]
+    count: int
+    of: int
+    subject: str
+    shared: str | None  # the name of the trap or notation that its cases share
+    control: Tally | None  # right, on the same cases and fields in the control locale
+    example: Example
+
+
+class ErrorGroup(Record, frozen=True):
+    """Calls that failed alike. `message` is the first one's, and may quote a document."""
+
+    kind: str
+    summary: str  # "raised ValueError on 30 of 30 DE documents, 0 of 30 EN"; holds no value
+    message: str
+    count: int
+    locales: dict[str, Tally]
+    calls: tuple[Call, ...]
+
+
+class Change(Record, frozen=True):
+    """One field that broke or was fixed. `before` and `after` are the shares of right repeats."""
+
+    case: str  # the public name
+    locale: str
+    condition: str
+    field: str
+    before: float
+    after: float
+    causes: tuple[str, ...]
+
+
+class Slice(Record, frozen=True, kw_only=True):
+    """The paired difference on a part of the verdicts. `difference` is after minus before."""
+
+    axis: Literal["all", "field", "locale", "locale and field", "condition", "cer"]
+    name: str
+    before: float
+    after: float
+    difference: float
+    interval: tuple[float, float]  # 95%, by case
+    broke: int
+    fixed: int
+    p_worse: float  # one-sided, and adjusted for looking at every slice
+    p_better: float
+
+
+class Difference(Record, frozen=True, kw_only=True):
+    """A candidate against its reference."""
+
+    reference: str
+    candidate: str
+    regression: bool
+    improvement: bool
+    summary: str  # one sentence, with the smallest detectable difference where there is none
+    detectable: float | None  # None where the cases are too few to detect anything
+    cases: int
+    slices: tuple[Slice, ...]  # the first is "all" where any field is scored
+    broke: tuple[Change, ...]
+    fixed: tuple[Change, ...]
+    broke_by_cause: dict[str, int]
+    fixed_by_cause: dict[str, int]
+    notes: tuple[str, ...]
+
+
+class Result(Record, frozen=True, kw_only=True):
+    schema_version: str
+    passed: bool | None  # None with no gate; False whenever the run could not be judged
+    complete: bool
+    problems: tuple[str, ...]  # why it could not be judged; they hold no value from a document
+    provenance: Provenance
+    metrics: Metrics
+    gates: tuple[Gate, ...]
+    findings: tuple[Finding, ...]
+    errors: tuple[ErrorGroup, ...]
+    baseline: Difference | None
+    documents: tuple[Reading, ...]
+    arithmetic: tuple[Check, ...]
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def status(self) -> Literal["PASS", "FAIL", "MEASURED", "NOT JUDGED"]:
+        if self.problems:
+            return "NOT JUDGED"
+        return "MEASURED" if self.passed is None else "PASS" if self.passed else "FAIL"
+
+    @property
+    def exit_code(self) -> int:
+        return {"NOT JUDGED": 2, "FAIL": 1}.get(self.status, 0)

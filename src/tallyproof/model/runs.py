@@ -1,0 +1,104 @@
+"""run.json, and a judged run as the reports see it."""
+
+from pathlib import Path
+from typing import Any
+
+from tallyproof.model.answers import Answer, Description
+from tallyproof.model.codec import Record
+from tallyproof.model.corpus import Corpus, Field
+from tallyproof.model.options import ExtractorOptions
+from tallyproof.model.result import Difference, Metrics, Provenance, Result
+from tallyproof.model.settings import Settings
+
+
+class Latency(Record, frozen=True):
+    calls: int
+    median: float
+    p95: float
+
+
+class Spending(Record, frozen=True, kw_only=True):
+    """Seconds, tokens and money. A server may cache, so repeats are timed apart."""
+
+    first_sight: Latency | None = None
+    repeated: Latency | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+
+
+class Source(Record, frozen=True):
+    """The file behind a document, and the labels that it was scored against."""
+
+    case: str
+    locale: str
+    sha256: str
+    pages: tuple[int, ...]
+    reference_sha256: str
+
+
+class Origin(Record, frozen=True):
+    """The run that a rescored run took its answers from."""
+
+    id: str
+    answers_sha256: str
+
+
+class RunRecord(Record, frozen=True, kw_only=True):
+    """run.json. Times are UTC, in ISO form. `finished` is None while calls remain unmade."""
+
+    schema_version: str
+    id: str
+    name: str | None
+    started: str
+    finished: str | None = None
+    wall_seconds: float = 0.0
+    corpus: str
+    directory: str  # where the run started: relative paths in its settings start there
+    settings: Settings
+    options: ExtractorOptions | None  # None where the extractor was a Python object
+    extractor: Description
+    fields: tuple[Field, ...]  # the ones asked for
+    conditions: tuple[str, ...]
+    repeats: int
+    os: str
+    python: str
+    git_revision: str | None = None
+    git_dirty: bool | None = None
+    scoring_version: int
+    observed: dict[str, Any] = {}  # the extractor's `observed` after the last call
+    gpu: dict[str, Any] | None = None
+    problems: tuple[str, ...] = ()  # what makes the answers untrustworthy, such as a changed model
+    spending: Spending = Spending()
+    rescored_from: Origin | None = None
+    sources: tuple[Source, ...]
+
+
+class JudgedRun(Record, frozen=True, kw_only=True):
+    folder: Path
+    record: RunRecord
+    corpus: Corpus
+    answers: tuple[Answer, ...]
+    result: Result
+
+
+class Side(Record, frozen=True, kw_only=True):
+    """One run or baseline entry in a comparison."""
+
+    name: str
+    status: str | None  # the run's own verdict; None for a baseline entry
+    provenance: Provenance
+    accuracy: float | None  # header fields, clean
+    cer: dict[str, float]
+    metrics: Metrics | None  # None for a baseline entry
+    spending: Spending
+
+
+class Comparison(Record, frozen=True, kw_only=True):
+    """What `compare` writes. Every later side is set against the first."""
+
+    schema_version: str
+    regression: bool
+    sides: tuple[Side, ...]
+    differences: tuple[Difference, ...]
+    problems: tuple[str, ...] = ()  # why some side could not be compared

@@ -1,0 +1,74 @@
+"""What scoring says of each answer."""
+
+from typing import Literal
+
+from tallyproof.model.answers import Call
+from tallyproof.model.codec import Record
+
+Outcome = Literal["correct", "wrong", "missing", "invented"]
+# wrong_cell: the name and amount are right and another labelled cell is not.
+# extra: not among labels that are known to be partial, so listed and not failed.
+RowOutcome = Literal[
+    "correct", "wrong_cell", "wrong_name", "wrong_amount", "missing", "invented", "extra"
+]
+
+
+class RowPair(Record, frozen=True, omit_defaults=True):
+    outcome: RowOutcome
+    expected: dict[str, str | None] | None
+    got: dict[str, str | None] | None  # canonical where it could be read, else as given
+    wrong_cells: tuple[str, ...] = ()
+
+
+class Verdict(Record, frozen=True, omit_defaults=True):
+    """One field of one answer. For a list of rows, `expected` and `got` count the rows."""
+
+    case: str
+    locale: str
+    condition: str
+    repeat: int
+    field: str
+    expected: str | None
+    got: str | list[str] | None  # as given, with numbers in canonical spelling
+    outcome: Outcome
+    causes: tuple[str, ...]
+    read: str | None = None  # `got` as a canonical value, where it is one and is not `got` itself
+    printed_form: bool = False  # `got` needed the locale to be read
+    # Whether the answer's OCR text holds the value: it tells misreading from misparsing.
+    in_text: bool | None = None
+    confidence: float | None = None
+    note: str | None = None  # what a cause adds, such as the role of the value that was taken
+    rows: tuple[RowPair, ...] | None = None
+
+    @property
+    def call(self) -> Call:
+        return Call(self.case, self.locale, self.condition, self.repeat)
+
+    @property
+    def correct(self) -> bool:
+        return self.outcome == "correct"
+
+
+class Reading(Record, frozen=True):
+    """One answer, summed up. `correct` and `scored` count header fields."""
+
+    case: str
+    locale: str
+    condition: str
+    repeat: int
+    correct: int
+    scored: int
+    cer: float | None
+    edits: int | None
+    length: int | None
+
+
+class Check(Record, frozen=True):
+    """One piece of arithmetic on an answer that does not hold."""
+
+    case: str
+    locale: str
+    condition: str
+    repeat: int
+    name: str
+    message: str

@@ -1,0 +1,1 @@
+"""Calls to extractors: preflight, workers, the journal and the run folder."""

@@ -1,0 +1,1 @@
+"""Answers into verdicts and metrics. Pure: no files, no clock."""
