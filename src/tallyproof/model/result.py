@@ -1,4 +1,4 @@
-"""result.json: no timestamps, timings or absolute paths, so the same answers give the same bytes."""
+"""result.json. It has no times or absolute paths, so the same answers give the same bytes."""
 
 from typing import Literal
 
