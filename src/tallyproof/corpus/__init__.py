@@ -1,0 +1,1 @@
+"""Cases and their documents on disk: one reader per label format, pages and conditions."""

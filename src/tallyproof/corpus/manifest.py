@@ -1,0 +1,108 @@
+"""manifest.json of a generated corpus: its recipe, its labels, and a hash of everything."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tallyproof.corpus.files import Root, file_sha256
+from tallyproof.errors import DataError
+from tallyproof.model.codec import Record, digest, encode_pretty
+from tallyproof.model.corpus import Case, Corpus, Field
+
+MANIFEST = "manifest.json"
+SCHEMA_VERSION = "1.0"
+_MEND = "Generate the corpus again."
+
+
+class _Contents(Record, frozen=True, kw_only=True):
+    """What the labels' hash covers. Every other key of the file is the recipe."""
+
+    control: str | None = None
+    profiles: dict[str, str] = {}
+    fields: tuple[Field, ...]
+    cases: tuple[Case, ...]
+
+
+def manifest_dict(corpus: Corpus) -> dict[str, Any]:
+    """The manifest as it reads from JSON."""
+    manifest: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(_manifest(corpus)))
+    return manifest
+
+
+def write_manifest(corpus: Corpus) -> Path:
+    path = corpus.root / MANIFEST
+    path.write_bytes(encode_pretty(_manifest(corpus)))
+    return path
+
+
+def _manifest(corpus: Corpus) -> dict[str, Any]:
+    contents = _Contents(
+        control=corpus.control, profiles=corpus.profiles, fields=corpus.fields, cases=corpus.cases
+    )
+    return {
+        "schema_version": SCHEMA_VERSION,
+        **(corpus.recipe or {}),
+        "labels_sha256": digest(contents),
+        **msgspec.structs.asdict(contents),
+    }
+
+
+def is_generated(text: bytes) -> bool:
+    """Whether a JSON file is a generated manifest (even a damaged one), not a user's own."""
+    return b'"labels_sha256"' in text or (b'"renderer"' in text and b'"seed"' in text)
+
+
+def read_manifest(path: str | Path, *, verify: bool = True) -> Corpus:
+    """`path` is the manifest or its folder. `verify` checks the labels and every document."""
+    path = Path(path)
+    if path.is_dir():
+        path /= MANIFEST
+    contents, recipe = _parse(path)
+    if not contents.cases:
+        raise DataError(f"{path} has no cases. {_MEND}")
+    recorded = recipe.pop("labels_sha256", None)
+    root = Root(path.parent)
+    if verify:
+        if recorded != digest(contents):
+            raise DataError(f"{path}: the labels were changed after they were generated. {_MEND}")
+        _verify_documents(root, contents.cases)
+    return Corpus(root=root.path, recipe=recipe, **msgspec.structs.asdict(contents))
+
+
+def _parse(path: Path) -> tuple[_Contents, dict[str, Any]]:
+    try:
+        text = path.read_bytes()
+        keys = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        recipe = {
+            key: msgspec.json.decode(raw)
+            for key, raw in keys.items()
+            if key not in _Contents.__struct_fields__
+        }
+        version = recipe.get("schema_version")
+        if str(version).partition(".")[0] != SCHEMA_VERSION.partition(".")[0]:
+            raise DataError(f"{path} has schema_version {version}, not {SCHEMA_VERSION}. {_MEND}")
+        return msgspec.json.decode(text, type=_Contents), recipe
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise DataError(f"{path} is damaged: {error}. {_MEND}") from error
+
+
+def _verify_documents(root: Root, cases: tuple[Case, ...]) -> None:
+    problems = []
+    for case in cases:
+        for document in case.documents:
+            try:
+                if file_sha256(root.locate(document.path)) != document.sha256:
+                    problems.append(
+                        f"{root.path / document.path} was changed after it was generated: "
+                        f"its SHA-256 hash is not the manifest's. {_MEND}"
+                    )
+            except OSError as error:
+                where = root.path / document.path
+                problems.append(f"{where} cannot be read: {error.strerror}. {_MEND}")
+            except DataError as error:
+                problems.append(str(error))
+    if problems:
+        raise DataError("\n".join(problems))
