@@ -1,0 +1,1 @@
+"""The extractor contract, and one module for each kind of extractor."""

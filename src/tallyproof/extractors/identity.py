@@ -1,0 +1,57 @@
+"""An extractor's description: what it says of itself, over what can be seen from its code."""
+
+import functools
+import hashlib
+import inspect
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tallyproof.errors import UsageError
+from tallyproof.extractors.replies import make_plain
+from tallyproof.model.answers import Description
+from tallyproof.model.credentials import is_secret_name
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def default_description(target: Any, name: str | None) -> Description:
+    """A name and the hash of the source file, which together tell extractors apart."""
+    while isinstance(target, functools.partial):
+        target = target.func
+    code = inspect.unwrap(target) if inspect.isroutine(target) else type(target)
+    try:
+        digest = file_digest(Path(inspect.getfile(code)))
+    except (TypeError, OSError):  # typed at a prompt, or compiled
+        digest = None
+    own_name = f"python:{code.__module__}:{code.__qualname__}"
+    if code.__name__ == "<lambda>":
+        own_name += f":{code.__code__.co_firstlineno}"
+    return Description(name=name or own_name, digest=digest)
+
+
+def own_description(given: Any, default: Description) -> Description:
+    """What `describe()` returned. Keys that a description does not have count as settings."""
+    if isinstance(given, Description):
+        return given
+    said = make_plain(given)
+    if not isinstance(said, dict) or not isinstance(said.get("settings", {}), dict):
+        raise UsageError("The extractor's describe() must return a dict, with a dict as settings.")
+    known = {key: said.pop(key) for key in Description.__struct_fields__ if key in said}
+    known["settings"] = _without_credentials(said | known.get("settings", {}))
+    try:
+        return msgspec.convert(msgspec.to_builtins(default) | known, Description)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"The extractor's describe() cannot be used: {error}.") from None
+
+
+def _without_credentials(settings: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_credentials(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if not is_secret_name(key)
+    }

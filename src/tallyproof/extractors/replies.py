@@ -1,0 +1,137 @@
+"""What an extractor returned, as plain JSON values within the limits."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from enum import Enum
+from numbers import Integral, Real
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+import msgspec
+
+from tallyproof.errors import CallError
+from tallyproof.model.codec import encode, exact
+from tallyproof.model.shape import MAX_DEPTH, MAX_ROWS
+
+MAX_ANSWER_BYTES = 10_000_000
+# Before its mapping, a vendor's reply may carry every word's outline and the page images.
+MAX_REPLY_BYTES = 50_000_000
+
+_MAX_EXPONENT = 400
+# A data URI, and base64 of the first bytes of a PNG, a JPEG and a PDF.
+_IMAGE_STARTS = ("data:image/", "data:application/pdf", "iVBORw0KGgo", "/9j/", "JVBERi0")
+
+
+def invalid(problem: str) -> CallError:
+    return CallError(f"The reply {problem}.", "invalid reply")
+
+
+def too_large(limit: int) -> CallError:
+    return CallError(f"The reply is over the limit of {limit // 10**6} MB.", "reply too large")
+
+
+def timed_out(timeout: float) -> CallError:
+    return CallError(f"No answer within {timeout:g} s. Raise --timeout to wait longer.", "timeout")
+
+
+def parse_json(data: bytes | str) -> Any:
+    """JSON with every digit kept. The standard parser is the one that can see a repeated key."""
+    try:
+        return json.loads(data, parse_float=Decimal, parse_constant=str, object_pairs_hook=_object)
+    except RecursionError:
+        raise _too_deep() from None
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise invalid(f"is not JSON ({where})" if data.strip() else "is empty") from None
+    except (ValueError, ArithmeticError):
+        raise invalid("is not JSON in UTF-8, or holds a number of absurd size") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise invalid("gives one key twice")
+    return found
+
+
+def _too_deep() -> CallError:
+    return invalid(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def make_plain(value: Any, depth: int = 0) -> Any:
+    """Only str, int, Decimal, bool, None, list and dict, so that the journal changes nothing."""
+    kind = type(value)
+    if kind is str:
+        return "(image)" if len(value) > 64 and value.startswith(_IMAGE_STARTS) else value
+    if value is None or kind is int or kind is bool:
+        return value
+    if kind is float or kind is Decimal:
+        return _number(value)
+    if kind is not dict and kind is not list:
+        return make_plain(_simpler(value), depth)
+    if depth >= MAX_DEPTH:
+        raise _too_deep()
+    if kind is list:
+        return [make_plain(item, depth + 1) for item in value]
+    return {str(make_plain(key)): make_plain(item, depth + 1) for key, item in value.items()}
+
+
+def _number(value: float | Decimal) -> Decimal | str:
+    number = value if isinstance(value, Decimal) else exact(value)
+    if number.is_finite() and abs(number.adjusted()) <= _MAX_EXPONENT:
+        return number
+    return str(number)
+
+
+def _simpler(value: Any) -> Any:
+    """One step from a richer type towards a plain one."""
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, str):
+        return "".join(value)
+    if isinstance(value, PurePath | UUID):
+        return str(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return Decimal(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        # numpy prints a float32 with its own precision; widening it first would add noise.
+        return float(str(value) if hasattr(value, "dtype") else value)
+    if getattr(value, "ndim", None) == 0:
+        return value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    for method in ("model_dump", "_asdict", "to_dict"):
+        if hasattr(type(value), method):
+            return getattr(value, method)()
+    if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
+        return list(value)
+    raise invalid(f"holds a {type(value).__name__}, which has no JSON form")
+
+
+def check_limits(reply: dict[str, Any], fields: dict[str, Any]) -> None:
+    try:
+        size = len(encode(reply))
+    except UnicodeEncodeError:
+        raise invalid("holds text that is not Unicode") from None
+    if size > MAX_ANSWER_BYTES:
+        raise too_large(MAX_ANSWER_BYTES)
+    if _longest_list(fields) > MAX_ROWS:
+        raise CallError(f"The reply is over the limit of {MAX_ROWS:,} rows.", "reply too large")
+
+
+def _longest_list(value: Any) -> int:
+    if isinstance(value, dict):
+        return max(map(_longest_list, value.values()), default=0)
+    return len(value) if isinstance(value, list) else 0
