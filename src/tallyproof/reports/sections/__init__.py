@@ -1,0 +1,1 @@
+"""The content of the reports: one function for each section, whatever the format."""

@@ -1,0 +1,167 @@
+"""What was right on clean documents: headline figures, fields, rows and arithmetic."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from tallyproof.model.result import Metrics, Result, Tally
+from tallyproof.reports import wording
+from tallyproof.reports.audience import Audience
+from tallyproof.reports.blocks import Block, Item, Line, Paragraph, Section, Span, Table, note
+
+# With more rows or columns than these, the perfect ones are named in a line instead.
+_ROWS = 12
+_COLUMNS = 6
+
+
+def scored_fields(result: Result) -> list[str]:
+    """The header fields that were scored anywhere, in the order in which they were asked."""
+    scored = dict.fromkeys(f for counts in result.metrics.field_counts.values() for f in counts)
+    return list(dict.fromkeys([*(f for f in result.provenance.fields if f in scored), *scored]))
+
+
+def overall(metrics: Metrics) -> Tally:
+    return wording.total(t for counts in metrics.field_counts.values() for t in counts.values())
+
+
+def money_misread(metrics: Metrics) -> list[str]:
+    return [
+        f"{Decimal(amount):,f}" + ("" if currency == "unknown" else f" {currency}")
+        for currency, amount in metrics.money_misread.items()
+        if Decimal(amount)
+    ]
+
+
+def flawless_noun(result: Result) -> str:
+    return "Documents" if result.provenance.repeats == 1 else "Answers"
+
+
+def headline(result: Result, audience: Audience) -> Section:
+    metrics = result.metrics
+    tallies = {
+        f"{flawless_noun(result)} with nothing to correct": metrics.flawless,
+        "Fields matched": overall(metrics),
+        "Documents whose repeats all agree": metrics.repeat_consistency,
+    }
+    figures = {name: wording.with_share(t) for name, t in tallies.items() if t and t.of}
+    # Where one total is wrong, the sum of the misread money can be that total.
+    if metrics.money_misread and audience.sees_values:
+        figures["Money misread in totals"] = "; ".join(money_misread(metrics)) or "none"
+    if metrics.locale_delta is not None:
+        figures["Worst locale against the control"] = (
+            f"{wording.points(metrics.locale_delta)} points"
+        )
+    for split, share in metrics.split_accuracy.items():
+        figures[f"Fields matched in split {split}"] = wording.percent(share)
+    items = [Item([f"{name}: ", Span(figure, "strong")]) for name, figure in figures.items()]
+    return Section("Figures", [*items, *printed_form(metrics)])
+
+
+def printed_form(metrics: Metrics) -> list[Block]:
+    if not metrics.printed_form:
+        return []
+    text = (
+        f"Right but still in printed form: {metrics.printed_form:,}. Your parser was not tested "
+        "on these; --canonical fails them."
+    )
+    return [Paragraph(Span(text, "warn"))]
+
+
+def tally_cell(tally: Tally | None) -> Line:
+    if tally is None or not tally.of:
+        return wording.NOTHING
+    text = f"{wording.percent(tally.share)} ({tally.count}/{tally.of})"
+    return text if tally.count == tally.of else Span(text, "bad")
+
+
+def fields(result: Result) -> Section:
+    counts, names = result.metrics.field_counts, scored_fields(result)
+    if not names:
+        return Section("Accuracy", [])
+    by_field = {f: {lc: row[f] for lc, row in counts.items() if f in row} for f in names}
+    locales, notes = _without_perfect(counts, _ROWS, "Every field is right in")
+    if len(locales) > _COLUMNS:
+        names, more = _without_perfect(by_field, _COLUMNS, "Right in every locale:")
+        table = _locales_as_rows(result.metrics, locales, names)
+    else:
+        names, more = _without_perfect(by_field, _ROWS, "Right on every document:")
+        table = _locales_as_columns(result.metrics, locales, names)
+    return Section("Accuracy", [table, *notes, *more] if locales else notes)
+
+
+def _without_perfect(
+    grid: Mapping[str, Mapping[str, Tally]], limit: int, lead: str
+) -> tuple[list[str], list[Block]]:
+    perfect = [name for name, row in grid.items() if all(t.count == t.of for t in row.values())]
+    if len(grid) <= limit or not perfect:
+        return list(grid), []
+    return [n for n in grid if n not in perfect], [note(f"{lead} {wording.listed(perfect, 60)}.")]
+
+
+def error_rates(metrics: Metrics) -> dict[str, Mapping[str, float]]:
+    rates = {"money errors": metrics.money_error_rate, "date swaps": metrics.date_swap_rate}
+    return {name: by_locale for name, by_locale in rates.items() if by_locale}
+
+
+def _rate_cell(rate: float | None) -> Line:
+    return Span(wording.percent(rate), "bad" if rate else "plain")
+
+
+def _locales_as_columns(metrics: Metrics, locales: list[str], names: list[str]) -> Table:
+    counts = [metrics.field_counts[locale] for locale in locales]
+    rows: list[list[Line]] = [[f, *(tally_cell(row.get(f)) for row in counts)] for f in names]
+    sums = (tally_cell(wording.total(row.values())) for row in counts)
+    rows.append([Span("all fields", "strong"), *sums])
+    for name, rates in error_rates(metrics).items():
+        rows.append([name, *(_rate_cell(rates.get(locale)) for locale in locales)])
+    return Table(["field", *map(wording.locale_name, locales)], rows)
+
+
+def _locales_as_rows(metrics: Metrics, locales: list[str], names: list[str]) -> Table:
+    rates = error_rates(metrics)
+    rows: list[list[Line]] = []
+    for locale in locales:
+        counts = metrics.field_counts[locale]
+        cells = [tally_cell(wording.total(counts.values()))]
+        cells += [tally_cell(counts.get(name)) for name in names]
+        cells += [_rate_cell(by_locale.get(locale)) for by_locale in rates.values()]
+        rows.append([wording.locale_name(locale), *cells])
+    return Table(["locale", "all fields", *names, *rates], rows)
+
+
+def rows(result: Result) -> Section:
+    blocks: list[Block] = []
+    for name, seen in result.metrics.rows.items():
+        faults = {
+            "misspelt name": seen.wrong_name,
+            "wrong amount": seen.wrong_amount,
+            "missing": seen.missing,
+            "invented": seen.invented,
+            "extra (listed, not failed)": seen.extra,
+        }
+        cells = (f"{column} {wording.out_of(t)}" for column, t in seen.cells.items() if t.of)
+        details = [
+            f"recall {wording.percent(seen.recall)} · precision {wording.percent(seen.precision)}"
+            f" · {wording.counted(seen.got, 'row')} given",
+            " · ".join(f"{fault} {count:,}" for fault, count in faults.items() if count),
+            " · ".join(cells),
+        ]
+        matched = f": {seen.matched:,} of {seen.expected:,} known rows matched"
+        blocks.append(Item([Span(name, "strong"), matched], [line for line in details if line]))
+    return Section("Rows", blocks)
+
+
+def arithmetic(result: Result, audience: Audience) -> Section:
+    examples = {check.name: check for check in reversed(result.arithmetic)}
+    blocks: list[Block] = []
+    for name, tally in result.metrics.arithmetic.items():
+        if not tally.count:
+            continue
+        check = examples.get(name)
+        details: list[Line] = []
+        if check and audience.sees_values:
+            where = (f" {word}" for word in wording.place(check.locale, check.condition))
+            message = Span(wording.clipped(check.message), "value")
+            details.append([wording.value(check.case), *where, ": ", message])
+        text = f" does not hold in {wording.out_of(tally)} answers"
+        blocks.append(Item([Span(wording.spoken(name), "strong"), text], details))
+    return Section("Arithmetic on the answers", blocks)

@@ -1,0 +1,74 @@
+"""CER and accuracy by condition, and by document."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from tallyproof.model.result import Result
+from tallyproof.model.verdicts import Reading
+from tallyproof.reports import wording
+from tallyproof.reports.audience import Audience
+from tallyproof.reports.blocks import Line, Section, Span, Table, first, note
+
+ByCondition = dict[str, list[Reading]]
+
+
+def conditions(result: Result) -> Section:
+    metrics, names = result.metrics, result.provenance.conditions
+    head, columns = ["condition"], [list(names)]
+    if metrics.cer:
+        head.append("CER")
+        columns.append([wording.cer(metrics.cer.get(name)) for name in names])
+    if metrics.condition_accuracy and (metrics.cer or len(names) > 1):
+        head.append("accuracy")
+        columns.append([wording.percent(metrics.condition_accuracy.get(name)) for name in names])
+    table = Table(head, list(zip(*columns, strict=True)))
+    return Section("By condition", [table] if len(head) > 1 else [])
+
+
+def readings_by_document(result: Result) -> dict[tuple[str, str], ByCondition]:
+    documents: dict[tuple[str, str], ByCondition] = defaultdict(lambda: defaultdict(list))
+    for reading in result.documents:
+        if reading.scored or reading.cer is not None:
+            documents[reading.case, reading.locale][reading.condition].append(reading)
+    return documents
+
+
+def mean_cer(readings: list[Reading]) -> float | None:
+    rates = [reading.cer for reading in readings if reading.cer is not None]
+    return fmean(rates) if rates else None
+
+
+def documents(result: Result, audience: Audience) -> Section:
+    names, has_cer = result.provenance.conditions, bool(result.metrics.cer)
+    # The findings say more of clean generated pages than a count for each would.
+    if len(names) == 1 and result.provenance.generated and not has_cer:
+        return Section("By document", [])
+    worst = sorted(readings_by_document(result).items(), key=lambda pair: -_badness(pair[1]))
+    shown, rest = first(worst, audience.rows * 2, "Better documents")
+    several = len(result.provenance.locales) > 1
+    rows: list[list[Line]] = [
+        [
+            [wording.value(audience.name(case)), f" {locale}" if several else ""],
+            *(_cell(readings[name]) for name in names),
+        ]
+        for (case, locale), readings in shown
+    ]
+    key = note(f"{'CER, then fields' if has_cer else 'Fields'} matched; the worst document first.")
+    return Section("By document", [key, Table(["document", *names], rows), *rest] if rows else [])
+
+
+def _badness(by_condition: ByCondition) -> float:
+    return sum(
+        (reading.cer or 0) + (1 - reading.correct / reading.scored if reading.scored else 0)
+        for readings in by_condition.values()
+        for reading in readings
+    )
+
+
+def _cell(readings: list[Reading]) -> Line:
+    rate = mean_cer(readings)
+    correct, scored = sum(r.correct for r in readings), sum(r.scored for r in readings)
+    line: list[str | Span] = [] if rate is None else [wording.cer(rate), " " if scored else ""]
+    if scored:
+        line.append(Span(f"{correct}/{scored}", "faint" if correct == scored else "bad"))
+    return line or wording.NOTHING

@@ -1,0 +1,92 @@
+"""The verdict and its reasons: problems, findings, failed calls and gates."""
+
+from tallyproof.model.result import Finding, Gate, Offender, Result
+from tallyproof.reports import wording
+from tallyproof.reports.audience import Audience
+from tallyproof.reports.blocks import Block, Item, Line, Section, Span, first
+
+_MESSAGE_LENGTH = 400
+
+
+def run_title(result: Result) -> str:
+    scope = f"{result.provenance.extractor.name} on {wording.run_scope(result)}"
+    return f"{scope}: {wording.verdict_reason(result)}"
+
+
+def problems(reasons: tuple[str, ...], audience: Audience) -> Section:
+    shown, rest = first(reasons, audience.rows, "Problems")
+    lines = [reason.splitlines() or [""] for reason in shown]
+    items = [Item(Span(head, "warn"), details) for head, *details in lines]
+    return Section("Why there is no verdict", [*items, *rest])
+
+
+def findings(result: Result, audience: Audience) -> Section:
+    shown, rest = first(result.findings, audience.rows, "Smaller findings")
+    return Section("Findings", [*(_finding(finding, audience) for finding in shown), *rest])
+
+
+def _finding(finding: Finding, audience: Audience) -> Item:
+    facts = (f" · {fact}" for fact in wording.finding_facts(finding))
+    meaning = Span(f"{finding.meaning} ({wording.listed(finding.fields)})", "faint")
+    details = [_example(finding), meaning] if audience.sees_values else [meaning]
+    return Item([Span(finding.title, "bad"), *facts], details)
+
+
+def _example(finding: Finding) -> Line:
+    verdict, printed = finding.example.verdict, finding.example.printed
+    where = wording.place(verdict.locale, verdict.condition, verdict.repeat)
+    unit = "" if verdict.rows is None else " rows"
+    line: list[str | Span] = [] if printed is None else ["printed ", wording.quoted(printed), "   "]
+    line += ["expected ", wording.value(verdict.expected), unit]
+    line += ["   got ", wording.value(verdict.got), unit if verdict.got else ""]
+    return [*line, "   in ", wording.value(verdict.case), *(f" {word}" for word in where)]
+
+
+def errors(result: Result, audience: Audience) -> Section:
+    shown, rest = first(result.errors, audience.rows, "Other kinds of error")
+    blocks: list[Block] = []
+    for group in shown:
+        details: list[Line] = []
+        if audience.sees_values:
+            details.append(Span(wording.clipped(group.message, _MESSAGE_LENGTH), "value"))
+            cases = list(dict.fromkeys(call.case for call in group.calls))
+            details.append(["in ", Span(wording.listed(cases, 4), "value")] if cases else "")
+        blocks.append(Item(Span(group.summary, "warn"), details))
+    return Section("Failed calls (never scored right or wrong)", [*blocks, *rest])
+
+
+def gates(result: Result, audience: Audience) -> Section:
+    ordered = sorted(result.gates, key=lambda gate: (False, None, True).index(gate.passed))
+    return Section("Gates", [_gate(gate, audience) for gate in ordered])
+
+
+def _gate(gate: Gate, audience: Audience) -> Item:
+    reading = wording.gate_reading(gate)
+    line: Line = [wording.gate_state(gate), " ", Span(gate.name, "strong")]
+    quiet = gate.passed and not gate.offenders
+    return Item(
+        [*line, f" · {reading}"] if reading else line, [] if quiet else gate_details(gate, audience)
+    )
+
+
+def gate_details(gate: Gate, audience: Audience) -> list[Line]:
+    """What a gate measures, and where its limit is passed."""
+    limit = max(audience.rows // 2, 1)
+    lines: list[Line] = [Span(gate.detail, "faint")] if gate.detail else []
+    lines += [_offender(gate, offender, audience) for offender in gate.offenders[:limit]]
+    if len(gate.offenders) > limit:
+        lines.append(Span(f"and {len(gate.offenders) - limit:,} more", "faint"))
+    return lines
+
+
+def _offender(gate: Gate, offender: Offender, audience: Audience) -> Line:
+    words = wording.place(offender.locale, offender.condition)
+    text = " ".join([*words, offender.field] if offender.field else words)
+    line: list[str | Span] = [text or "all documents"]
+    if offender.case is not None:
+        line = [wording.value(audience.name(offender.case)), f" {text}".rstrip()]
+    if offender.measured is not None:
+        line.append(f": {wording.gate_figure(gate, offender.measured)}")
+    if offender.limit not in (None, gate.threshold):
+        line.append(f" (limit {wording.gate_figure(gate, offender.limit)})")
+    return line

@@ -1,0 +1,173 @@
+"""How figures, values and verdicts are put into words, for every format."""
+
+from collections.abc import Iterable, Sequence
+
+from tallyproof.model.answers import CLEAN
+from tallyproof.model.corpus import NO_LOCALE
+from tallyproof.model.result import Finding, Gate, Result, Tally
+from tallyproof.model.runs import Comparison
+from tallyproof.reports.blocks import Span, Tone
+
+NOTHING = "–"
+STATUS_TONES: dict[str, Tone] = {
+    "PASS": "good",
+    "FAIL": "bad",
+    "REGRESSION": "bad",
+    "NOT JUDGED": "warn",
+    "MEASURED": "strong",
+    "COMPARED": "strong",
+}
+_VALUE_LENGTH = 120
+_SHARE_GATES = ("accuracy", "delta", "rate", "recall", "precision")
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to 0% or 100%: those mean none and all."""
+    if share is None:
+        return NOTHING
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+.1f}"
+
+
+def cer(rate: float | None) -> str:
+    return NOTHING if rate is None else f"{rate:.3f}"
+
+
+def seconds(time: float) -> str:
+    if time < 0.01:
+        return f"{time * 1000:.1f} ms"
+    return f"{time * 1000:.0f} ms" if time < 1 else f"{time:,.2f} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def out_of(tally: Tally) -> str:
+    return f"{tally.count:,} of {tally.of:,}"
+
+
+def with_share(tally: Tally) -> str:
+    return f"{out_of(tally)} ({percent(tally.share)})" if tally.of else NOTHING
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    parts = list(tallies)
+    return Tally(sum(part.count for part in parts), sum(part.of for part in parts))
+
+
+def listed(names: Sequence[str], limit: int = 6) -> str:
+    if len(names) <= limit + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def locale_name(locale: str) -> str:
+    return "no locale" if locale == NO_LOCALE else locale
+
+
+def clipped(text: str, length: int = _VALUE_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def value(given: str | Sequence[str] | None) -> Span:
+    """A label or an answer. It is quoted where its ends would be unclear or start a formula."""
+    if given is None:
+        return Span("nothing", "faint")
+    text = given if isinstance(given, str) else f"[{', '.join(given)}]"
+    formula = text.startswith(("=", "+", "@", "-")) and not text[1:].replace(".", "").isdigit()
+    if formula or not text or text != text.strip():
+        return quoted(text)
+    return Span(clipped(text), "value")
+
+
+def quoted(text: str) -> Span:
+    return Span(f'"{clipped(text)}"', "value")
+
+
+def place(locale: str | None, condition: str | None, repeat: int = 0) -> list[str]:
+    """The words that tell one answer for a case from the others."""
+    words = [word for word in (locale, condition) if word and word not in (NO_LOCALE, CLEAN)]
+    return [*words, f"repeat {repeat + 1}"] if repeat else words
+
+
+def gate_figure(gate: Gate, figure: float | None) -> str:
+    if figure is None:
+        return NOTHING
+    return percent(figure) if gate.name.endswith(_SHARE_GATES) else f"{figure:.4g}"
+
+
+def gate_limit(gate: Gate) -> str:
+    if gate.threshold is None:
+        return ""
+    bound = {"min": "at least", "max": "at most"}.get(gate.name[:3], "limit")
+    return f"{bound} {gate_figure(gate, gate.threshold)}"
+
+
+def gate_state(gate: Gate) -> Span:
+    if gate.passed is None:
+        return Span("not measured", "warn")
+    return Span("passed", "good") if gate.passed else Span("failed", "bad")
+
+
+def gate_reading(gate: Gate) -> str:
+    """As in "measured 40%, allowed at most 5%"."""
+    measured = [] if gate.measured is None else [f"measured {gate_figure(gate, gate.measured)}"]
+    limit = gate_limit(gate).replace("at least", "needs at least").replace("at most", "allows")
+    return ", ".join(filter(None, [*measured, limit]))
+
+
+def verdict_reason(result: Result) -> str:
+    """Why the run has its status."""
+    if result.problems:
+        return "the run gives no verdict"
+    states = [gate.passed for gate in result.gates]
+    failed, held, unmeasured = states.count(False), states.count(True), states.count(None)
+    if failed:
+        reason = f"{failed} of {counted(len(states), 'gate')} failed"
+    elif held:
+        reason = f"{counted(held, 'gate')} {'holds' if held == 1 else 'hold'}"
+    else:
+        reason = "no gate applies"
+    return f"{reason}, {unmeasured} not measured" if unmeasured else reason
+
+
+def run_scope(result: Result) -> str:
+    """As in "90 documents, 3 locales, 6 conditions"."""
+    made = result.provenance
+    axes = {"locale": len(made.locales), "condition": len(made.conditions), "repeat": made.repeats}
+    several = [counted(count, noun) for noun, count in axes.items() if count > 1]
+    return ", ".join([counted(made.documents, "document"), *several])
+
+
+def comparison_status(comparison: Comparison) -> str:
+    if comparison.problems:
+        return "NOT JUDGED"
+    return "REGRESSION" if comparison.regression else "COMPARED"
+
+
+def comparison_scope(comparison: Comparison) -> str:
+    reference, *candidates = (side.name for side in comparison.sides)
+    return f"{listed(candidates)} against {reference}" if candidates else reference
+
+
+def finding_facts(finding: Finding) -> list[str]:
+    """What follows a finding's title: where, how often, and how the control did."""
+    facts = [listed([locale for locale in finding.locales if locale != NO_LOCALE])]
+    if CLEAN not in finding.conditions:
+        facts.append(listed(finding.conditions))
+    facts.append(f"{finding.count:,} of {finding.of:,} {finding.subject}")
+    if finding.control and finding.control.of:
+        facts.append(f"control {out_of(finding.control)} right")
+    return [fact for fact in facts if fact]
