@@ -67,7 +67,9 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     min_row_recall: Share | None = None
     min_row_precision: Share | None = None
     max_arithmetic_error_rate: Share | None = None
-    max_invalid_ocr_rate: Share | None = None
+    max_bad_confidence_rate: Share | None = None
+    max_bad_box_rate: Share | None = None
+    max_empty_text_rate: Share | None = None
     max_rotation_cer: Share | None = None
     max_noise_cer_drop: Annotated[float, Meta(ge=0)] | None = None
     max_upscale_cer_rise: Share | None = None

@@ -1,0 +1,217 @@
+"""Whether an answer, or a set of labels, adds up."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from itertools import combinations, product
+
+from tallyproof.locales import currency_decimals
+from tallyproof.model.codec import Record, plain
+from tallyproof.model.corpus import Case, Corpus, Field, FinancialRules, Role, playing
+from tallyproof.scoring.parsed import Parsed
+from tallyproof.scoring.values import Key, Rules, fold, label_key, same
+
+Keys = Mapping[str, Key]
+
+_MAX_OTHERS = 8  # other header amounts that are tried as the explanation of a gap
+
+
+class Figures(Record, frozen=True):
+    """One document's values by the role they play. They come from an answer or from labels."""
+
+    net: Decimal | None
+    tax: Decimal | None
+    total: Decimal | None
+    others: list[Decimal]
+    rows: list[dict[Role, Key]] | None  # None where no list of rows was asked for
+
+    @property
+    def gap(self) -> Decimal | None:
+        if self.net is None or self.tax is None or self.total is None:
+            return None
+        return self.total - self.net - self.tax
+
+
+class Sums(Record, frozen=True):
+    got: Figures
+    labelled: Figures | None  # None where the labels themselves are being checked
+    rules: FinancialRules
+    tolerance: Decimal
+    minor_unit: Decimal
+
+
+# A check yields what does not add up, or one None if all does, and nothing if it does not apply.
+Outcomes = Iterator[str | None]
+CHECKS: dict[str, Callable[[Sums], Outcomes]] = {}
+
+
+def check(function: Callable[[Sums], Outcomes]) -> Callable[[Sums], Outcomes]:
+    CHECKS[function.__name__.lstrip("_")] = function
+    return function
+
+
+@check
+def _net_plus_tax(sums: Sums) -> Outcomes:
+    got, gap = sums.got, sums.got.gap
+    if gap is None:
+        return
+    known = sums.labelled.gap if sums.labelled else None
+    # Labels show whether this page includes its tax or has a service charge. Without them, any
+    # usual way for a page to add up will do.
+    gaps = _usual_gaps(got) if known is None else [Decimal(0), known]
+    fits = any(same(gap, usual, sums.tolerance) for usual in gaps)
+    yield None if fits else f"net {got.net} + tax {got.tax} is not the total {got.total}"
+
+
+def _usual_gaps(figures: Figures) -> Iterator[Decimal]:
+    others = figures.others[:_MAX_OTHERS]
+    for size in range(min(len(others), 3) + 1):
+        for chosen, signs in product(combinations(others, size), product((1, -1), repeat=size)):
+            extra = sum((a * sign for a, sign in zip(chosen, signs, strict=True)), Decimal(0))
+            yield extra
+            yield extra - (figures.tax or 0)  # the tax is inside the prices
+
+
+@check
+def _quantity_times_price(sums: Sums) -> Outcomes:
+    # A page may take a discount or add tax within a row. Labels that say so settle it.
+    as_labelled = set(map(_factors, sums.labelled.rows or ())) if sums.labelled else set()
+    for factors in map(_factors, sums.got.rows or ()):
+        if factors is None:
+            continue
+        quantity, price, amount = factors
+        # Tills round the product, and put a return's minus sign on any of the three.
+        off = abs(abs(quantity * price) - abs(amount))
+        fits = off < sums.minor_unit or off <= sums.tolerance or factors in as_labelled
+        yield None if fits else f"{quantity} × {price} is not the row's {amount}"
+
+
+def _factors(row: dict[Role, Key]) -> tuple[Decimal, Decimal, Decimal] | None:
+    match row.get("quantity"), row.get("price"), row.get("amount"):
+        case Decimal() as quantity, Decimal() as price, Decimal() as amount:
+            return quantity, price, amount
+    return None
+
+
+@check
+def _tax_components(sums: Sums) -> Outcomes:
+    if sums.rules.tax_components and (sums.labelled or sums.got.tax is not None):
+        wanted = sum(map(Decimal, sums.rules.tax_components.values()), Decimal(0))
+        fits = same(wanted, sums.got.tax, sums.tolerance)
+        tax = "none" if sums.got.tax is None else sums.got.tax
+        yield None if fits else f"the tax is {tax}, and its labelled components add up to {wanted}"
+
+
+@check
+def _rows_to_subtotal(sums: Sums) -> Outcomes:
+    subtotal = (sums.labelled or sums.got).net
+    if sums.rules.reconcile_subtotal and subtotal is not None and sums.got.rows is not None:
+        amounts = [row.get("amount") for row in sums.got.rows]
+        if any(isinstance(amount, tuple) for amount in amounts):
+            yield "a row's amount cannot be read, so the rows cannot be added up"
+            return
+        total = sum((amount for amount in amounts if isinstance(amount, Decimal)), Decimal(0))
+        fits = same(subtotal, total, sums.tolerance)
+        yield None if fits else f"the rows add up to {plain(total)}, the subtotal is {subtotal}"
+
+
+@check
+def _required_fees(sums: Sums) -> Outcomes:
+    for fee in sums.rules.required_fees if sums.got.rows is not None else ():
+        found = sum(
+            _name(row) == fold(fee.item_name)
+            and same(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
+            for row in sums.got.rows or ()
+        )
+        wrong = f"{fee.item_name} at {fee.line_total} is listed {found} times, not {fee.count}"
+        yield None if found == fee.count else wrong
+
+
+@check
+def _non_items(sums: Sums) -> Outcomes:
+    for label in sums.rules.non_item_labels if sums.got.rows is not None else ():
+        words = re.compile(rf"(?<!\w){re.escape(fold(label))}(?!\w)")
+        listed = any(words.search(_name(row)) for row in sums.got.rows or ())
+        yield f"{label} is listed as an item" if listed else None
+
+
+def _name(row: dict[Role, Key]) -> str:
+    return fold(str(row.get("name") or ""))
+
+
+def check_answer(
+    parsed: Parsed, asked: tuple[Field, ...], labelled: Figures, case: Case, rules: Rules
+) -> dict[str, list[str]]:
+    """What does not add up, for each check that applies to this answer."""
+    keys = {name: value.key for name, value in parsed.values.items()}
+    rows: dict[str, list[Keys]] = {
+        name: [{column: value.key for column, value in row.items()} for row in rows]
+        for name, rows in parsed.rows.items()
+    }
+    outcomes = _run_checks(_figures(keys, rows, asked), labelled, case, rules.tolerance)
+    if playing(asked, "tax") is None:
+        outcomes.pop("tax_components", None)
+    return outcomes
+
+
+def label_figures(case: Case, fields: tuple[Field, ...], *, with_rows: bool = True) -> Figures:
+    keys: dict[str, Key] = {}
+    rows: dict[str, list[Keys]] = {}
+    for field in fields:
+        label = case.expected.get(field.name)
+        if not isinstance(label, list):
+            keys[field.name] = label_key(label, field) if field.type == "amount" else None
+        elif with_rows:
+            rows[field.name] = [
+                {
+                    column.name: label_key(cell, column)
+                    for column in field.columns
+                    if column.role and isinstance(cell := row.get(column.name), str)
+                }
+                for row in label
+            ]
+    return _figures(keys, rows, fields)
+
+
+def label_problems(corpus: Corpus) -> list[str]:
+    """Labels that do not add up: often a slip in the labels, sometimes just the page."""
+    problems = []
+    for case in corpus.cases:
+        outcomes = _run_checks(label_figures(case, corpus.fields), None, case, Decimal(0))
+        if not case.complete_items:
+            outcomes.pop("rows_to_subtotal", None)
+            outcomes.pop("required_fees", None)
+        for messages in outcomes.values():
+            problems += [f"{case.id}: the labels do not add up: {text}" for text in messages]
+    return problems
+
+
+def _run_checks(
+    got: Figures, labelled: Figures | None, case: Case, tolerance: Decimal
+) -> dict[str, list[str]]:
+    minor_unit = Decimal(1).scaleb(-(currency_decimals(case.currency) if case.currency else 2))
+    sums = Sums(got, labelled, case.financial_rules or FinancialRules(), tolerance, minor_unit)
+    return {
+        name: [message for message in outcomes if message]
+        for name, function in CHECKS.items()
+        if (outcomes := list(function(sums)))
+    }
+
+
+def _figures(keys: Keys, rows: Mapping[str, list[Keys]], fields: tuple[Field, ...]) -> Figures:
+    amounts = [
+        (field.role, key)
+        for field in fields
+        if field.type == "amount" and isinstance(key := keys.get(field.name), Decimal)
+    ]
+    by_role = dict(amounts)
+    items = next((f for f in fields if f.name in rows and playing(f.columns, "amount")), None)
+    return Figures(
+        net=by_role.get("net"),
+        tax=by_role.get("tax"),
+        total=by_role.get("total"),
+        others=[amount for role, amount in amounts if role is None and amount],
+        rows=None
+        if items is None
+        else [{c.role: row.get(c.name) for c in items.columns if c.role} for row in rows[items.name]],
+    )

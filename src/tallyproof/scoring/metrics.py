@@ -1,0 +1,161 @@
+"""Every total of a run, derived from its verdicts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from decimal import Decimal
+from statistics import fmean
+from typing import TypeVar
+
+from tallyproof.model.answers import CLEAN
+from tallyproof.model.codec import plain
+from tallyproof.model.result import Metrics, RowMetrics, Tally
+from tallyproof.model.verdicts import RowPair, Verdict
+from tallyproof.scoring.sheet import Sheet
+
+K = TypeVar("K", bound=Hashable)
+
+
+def rounded(figure: float) -> float:
+    """Without float noise, so that 1 - 0.95 is within a limit of 0.05."""
+    return round(figure, 10) + 0.0
+
+
+def tallies(marks: Iterable[tuple[K, bool]]) -> dict[K, Tally]:
+    """How many of each key's marks are true, in the order the keys first appear."""
+    counts = Counter(marks)
+    return {key: Tally(counts[key, True], counts[key, True] + counts[key, False]) for key, _ in counts}
+
+
+def shares(marks: Iterable[tuple[K, bool]]) -> dict[K, float]:
+    return {key: rounded(tally.share) for key, tally in tallies(marks).items()}
+
+
+def means(figures: Iterable[tuple[K, float]]) -> dict[K, float]:
+    groups = defaultdict(list)
+    for key, figure in figures:
+        groups[key].append(figure)
+    return {key: rounded(fmean(group)) for key, group in groups.items()}
+
+
+def measure(sheet: Sheet) -> Metrics:
+    types = {field.name: field.type for field in sheet.fields}
+    splits = {case.id: case.split for case in sheet.corpus.cases}
+    clean = [verdict for verdict in sheet.verdicts if verdict.condition == CLEAN]
+    header = [verdict for verdict in clean if verdict.rows is None]
+    amounts = [verdict for verdict in header if types[verdict.field] == "amount"]
+    dates = [verdict for verdict in header if types[verdict.field] == "date"]
+
+    counts: dict[str, dict[str, Tally]] = {}
+    for (locale, name), tally in tallies(((v.locale, v.field), v.correct) for v in clean).items():
+        counts.setdefault(locale, {})[name] = tally
+    accuracy = shares((verdict.locale, verdict.correct) for verdict in header)
+    control = accuracy.get(sheet.corpus.control or "")
+    worst, best = min(accuracy.values(), default=0.0), max(accuracy.values(), default=0.0)
+    flawed = _per_answer((verdict, not verdict.correct) for verdict in clean)
+    readings = [scored.reading for scored in sheet.answers.values()]
+
+    return Metrics(
+        field_accuracy={
+            locale: {name: rounded(tally.share) for name, tally in by_field.items()}
+            for locale, by_field in counts.items()
+        },
+        field_counts=counts,
+        locale_accuracy=accuracy,
+        locale_delta=None if control is None else rounded(worst - control),
+        locale_spread=rounded(best - worst) if len(accuracy) > 1 else None,
+        money_error_rate=shares(_per_answer((v, not v.correct) for v in amounts)),
+        date_swap_rate=shares(_per_answer((v, _is_swapped(v)) for v in dates)),
+        split_accuracy=shares((split, v.correct) for v in header if (split := splits[v.case])),
+        condition_accuracy=shares(
+            (verdict.condition, verdict.correct) for verdict in sheet.verdicts if verdict.rows is None
+        ),
+        cer=means((r.condition, r.cer) for r in readings if r.cer is not None),
+        flawless=Tally(sum(not wrong for _, wrong in flawed), len(flawed)),
+        money_misread=_money_misread(amounts, sheet),
+        rows=_row_metrics(clean, sheet),
+        printed_form=sum(verdict.correct and verdict.printed_form for verdict in header),
+        repeat_consistency=_repeat_consistency(sheet),
+        arithmetic=tallies(
+            (name, bool(messages))
+            for call, scored in sheet.answers.items()
+            if call.condition == CLEAN
+            for name, messages in scored.arithmetic.items()
+        ),
+    )
+
+
+def _per_answer(marks: Iterable[tuple[Verdict, bool]]) -> list[tuple[str, bool]]:
+    """For each answer, its locale and whether any of its verdicts is marked."""
+    marked: defaultdict[tuple[str, str, int], bool] = defaultdict(bool)
+    for verdict, mark in marks:
+        marked[verdict.locale, verdict.case, verdict.repeat] |= mark
+    return [(locale, mark) for (locale, _, _), mark in marked.items()]
+
+
+def _is_swapped(verdict: Verdict) -> bool:
+    if verdict.correct or verdict.expected is None:
+        return False
+    year, month, day = verdict.expected.split("-")
+    return day != month and (verdict.read or verdict.got) == f"{year}-{day}-{month}"
+
+
+def _money_misread(amounts: list[Verdict], sheet: Sheet) -> dict[str, str]:
+    """Each document counts once, with its largest error: net and total are the same money."""
+    currencies = {case.id: case.currency or "unknown" for case in sheet.corpus.cases}
+    largest: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    for verdict in amounts:
+        off = Decimal(0)
+        if not verdict.correct:
+            got = sheet.answers[verdict.call].parsed.values[verdict.field].key
+            off = abs(Decimal(verdict.expected or 0) - (got if isinstance(got, Decimal) else 0))
+        largest[verdict.case, verdict.locale] = max(largest[verdict.case, verdict.locale], off)
+    totals: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for (case, _), off in largest.items():
+        totals[currencies[case]] += off
+    return {currency: plain(total) for currency, total in totals.items()}
+
+
+def _row_metrics(clean: list[Verdict], sheet: Sheet) -> dict[str, RowMetrics]:
+    pairs: defaultdict[str, list[RowPair]] = defaultdict(list)
+    for verdict in clean:
+        if verdict.rows is not None:
+            pairs[verdict.field] += verdict.rows
+    return {name: _count_rows(group) for name, group in pairs.items()}
+
+
+def _count_rows(pairs: list[RowPair]) -> RowMetrics:
+    outcomes = Counter(pair.outcome for pair in pairs)
+    matched = outcomes["correct"] + outcomes["wrong_cell"]
+    expected = sum(pair.expected is not None for pair in pairs)
+    got = sum(pair.got is not None for pair in pairs)
+    judged = got - outcomes["extra"]
+    return RowMetrics(
+        expected=expected,
+        got=got,
+        matched=matched,
+        wrong_name=outcomes["wrong_name"],
+        wrong_amount=outcomes["wrong_amount"],
+        missing=outcomes["missing"],
+        invented=outcomes["invented"],
+        extra=outcomes["extra"],
+        precision=rounded(matched / judged) if judged else None,
+        recall=rounded(matched / expected) if expected else None,
+        cells=tallies(
+            (column, column not in pair.wrong_cells)
+            for pair in pairs
+            if pair.expected and pair.got is not None
+            for column in pair.expected
+        ),
+    )
+
+
+def _repeat_consistency(sheet: Sheet) -> Tally | None:
+    if not any(call.repeat for call in sheet.answers):
+        return None
+    said = defaultdict(list)
+    for call, scored in sheet.answers.items():
+        content = scored.parsed.keys() if sheet.gives_fields else scored.answer.text
+        said[call.case, call.locale, call.condition].append(content)
+    repeated = [group for group in said.values() if len(group) > 1]
+    alike = sum(group.count(group[0]) == len(group) for group in repeated)
+    return Tally(alike, len(repeated)) if repeated else None
