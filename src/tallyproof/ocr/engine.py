@@ -1,0 +1,49 @@
+"""What every engine gives: lines of cells, and from them text, confidence and boxes."""
+
+from abc import ABC, abstractmethod
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from tallyproof.corpus.pages import Pixels
+
+
+class Cell(NamedTuple):
+    """Words that stand together on a line, and how far they reach along it."""
+
+    text: str
+    left: float
+    right: float
+
+
+Line = list[Cell]
+
+
+class Scan(NamedTuple):
+    lines: list[Line]
+    boxes: list[list[int]]  # [x, y, w, h] in the pixels of the page as it was given
+    confidences: list[float]  # one for each box
+
+
+class Engine(ABC):
+    name: str
+    version: str
+    digest: str  # of the model or language data
+    pipeline: dict[str, Any]
+
+    @abstractmethod
+    def scan(self, image: "Pixels") -> Scan: ...
+
+    def read(self, image: "Pixels") -> dict[str, Any]:
+        return reply([self.scan(image)])
+
+
+def reply(pages: list[Scan]) -> dict[str, Any]:
+    """The `text`, `confidence` and `boxes` of a document."""
+    lines = [" ".join(cell.text for cell in line) for page in pages for line in page.lines]
+    confidences = [confidence for page in pages for confidence in page.confidences]
+    return {
+        "text": "\n".join(lines),
+        "confidence": round(fmean(confidences or [0]), 4),
+        "boxes": [box for page in pages for box in page.boxes],
+    }
