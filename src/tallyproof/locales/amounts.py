@@ -1,0 +1,151 @@
+"""Reading amounts. Format is normalised; a value is never repaired."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from tallyproof.locales.characters import fold, simplify
+from tallyproof.locales.currencies import any_sign, meanings
+from tallyproof.locales.iso4217 import currency_decimals
+from tallyproof.locales.profile import Profile
+from tallyproof.locales.registry import Locale, locale_profile
+
+# With three decimals it is not canonical: "12.000" may be twelve thousand.
+_CANONICAL = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+_PARTS = re.compile(r"([^0-9]*)([0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
+_SIGN_AS_MARK = re.compile(r"(?<=[0-9])([€$£])([0-9]{2})(?![0-9])")
+_SPACED_MARK = re.compile(r" *([.,']) *| +")
+_GROUPED = re.compile(
+    r"[0-9]+|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+)
+_NO_MARKS = str.maketrans("", "", ".,' ")
+_NO_CENTS = re.compile(r"[.,:][-–]{1,2}|[.,:]$")
+_CLOSING = re.compile(r"^/[-–]?")
+# Whether an amount is negative, by what stands before and after its digits.
+_NEGATIVE = {
+    **dict.fromkeys([("", ""), ("+", ""), ("", "+"), ("", "dr"), ("(+)", "")], False),
+    **dict.fromkeys([("-", ""), ("", "-"), ("(", ")"), ("(-", ")"), ("(-)", "")], True),
+    **dict.fromkeys([("", "cr"), ("", "cr."), ("cr", ""), ("▲", ""), ("△", "")], True),
+}
+_LONGEST = 100
+
+
+class _Frame(NamedTuple):
+    """What the text around the digits says."""
+
+    negative: bool
+    opening_mark: str  # the decimal mark of ".99"
+    whole: bool  # a dash stands for the cents
+    currencies: frozenset[str]  # that its signs can stand for
+
+
+def read_amount(text: str, locale: Locale = None, currency: str | None = None) -> Decimal | None:
+    """The value of a printed amount, or None if it is no amount."""
+    if _CANONICAL.fullmatch(text):
+        return Decimal(text)
+    profile = locale_profile(locale)
+    return _choose(_readings(text, profile, currency, profile and profile.currency), profile)
+
+
+def read_number(text: str, locale: Locale = None) -> Decimal | None:
+    """A quantity or a rate: the locale's currency has no say, and a percent sign is dropped."""
+    profile = locale_profile(locale)
+    return _choose(_readings(simplify(text).strip().strip("%"), profile, None, None), profile)
+
+
+def amount_readings(text: str, currency: str | None = None) -> dict[str, Decimal]:
+    """The value under each decimal mark, "." or ",", that the text allows."""
+    return _readings(text, None, currency, None)
+
+
+def read_amount_by(text: str, decimal_mark: str, currency: str | None = None) -> Decimal | None:
+    return amount_readings(text, currency).get(decimal_mark)
+
+
+def _choose(readings: dict[str, Decimal], profile: Profile | None) -> Decimal | None:
+    if len(readings) == 2:
+        return readings["," if profile and profile.style.decimal == "," else "."]
+    return next(iter(readings.values()), None)
+
+
+def _readings(
+    text: str, profile: Profile | None, currency: str | None, home: str | None
+) -> dict[str, Decimal]:
+    text = simplify(text).strip()
+    parts = _PARTS.fullmatch(_usual_marks(text, profile)) if len(text) <= _LONGEST else None
+    if parts is None:
+        return {}
+    before, digits, after = parts.groups()
+    digits = _SPACED_MARK.sub(lambda found: found[1] or " ", digits)
+    frame = _frame(before, after, profile, currency, bool(_GROUPED.fullmatch(digits)))
+    if frame is None:
+        return {}
+    readings = {}
+    for mark in ".,":
+        units, marked, cents = (frame.opening_mark + digits).partition(mark)
+        fraction_fits = cents.isdigit() and not frame.whole if marked else True
+        if fraction_fits and (not units or _GROUPED.fullmatch(units)):
+            sign = "-" if frame.negative else ""
+            number = f"{sign}{units.translate(_NO_MARKS) or 0}.{cents}"
+            readings[mark] = Decimal(number)
+    if len(readings) == 2 and readings["."] != readings[","]:
+        # A lone mark before three digits, which the currency may settle.
+        decimals = currency_decimals(_currency_of(frame, currency, home))
+        if decimals != 2:
+            mark, other = ".," if "." in digits else ",."
+            del readings[other if decimals else mark]
+    return readings
+
+
+def _usual_marks(text: str, profile: Profile | None) -> str:
+    """Respell "12€50", and "99:50" where the locale writes that."""
+    text = _SIGN_AS_MARK.sub(r",\2\1", text)
+    if profile and profile.other_decimal_marks:
+        marks = re.escape(profile.other_decimal_marks)
+        return re.sub(rf"(?<=[0-9])[{marks}](?=[0-9]{{2}}(?![0-9]))", profile.style.decimal, text)
+    return text
+
+
+def _currency_of(frame: _Frame, given: str | None, home: str | None) -> str | None:
+    if len(frame.currencies) == 1:
+        return next(iter(frame.currencies))
+    return given or (home if not frame.currencies or home in frame.currencies else None)
+
+
+@lru_cache(maxsize=128)
+def _sign_pattern(profile: Profile | None) -> re.Pattern[str]:
+    return re.compile(any_sign(set(meanings(profile))))
+
+
+@lru_cache(maxsize=4096)
+def _frame(
+    before: str, after: str, profile: Profile | None, currency: str | None, integer: bool
+) -> _Frame | None:
+    # Here "=" is a dash for the cents; anywhere else it is a filler.
+    after = re.sub(r"^([.,:/])=+", r"\1-", after)
+    before, after = fold(before), fold(after)
+    signs = _sign_pattern(profile)
+    named = [meanings(profile)[sign] for sign in signs.findall(f"{before} {after}")]
+    named = [codes for codes in named if codes]
+    currencies = frozenset.intersection(*named) if named else frozenset()
+    opens = before.endswith((".", ","))
+    before, after = ("".join(signs.sub("", side).split()) for side in (before, after))
+    styles = profile.styles if profile else []
+
+    opening_mark = before[-1] if opens and before.endswith((".", ",")) else ""
+    before = before.removesuffix(opening_mark)
+    if opening_mark:
+        dash_is_zero = any(style.zero != "0" for style in styles)
+        before = re.sub("[-–]$" if dash_is_zero else "–$", "", before)
+
+    no_cents = _NO_CENTS.match(after)
+    after = after[no_cents.end() :] if no_cents else _CLOSING.sub("", after)
+    yen = profile is None and (currency == "JPY" or "JPY" in currencies)
+    if integer and (yen or any(style.whole == "-" for style in styles)):
+        after = after.lstrip("-–")
+
+    negative = _NEGATIVE.get((before.replace("–", "-"), after.replace("–", "-")))
+    if negative is None:
+        return None
+    return _Frame(negative, opening_mark, bool(no_cents and len(no_cents[0]) > 1), currencies)

@@ -1,0 +1,159 @@
+"""Reading dates. An impossible date is None: day and month are never exchanged to save it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from tallyproof.locales.characters import fold, simplify
+from tallyproof.locales.profile import Era, Profile
+from tallyproof.locales.registry import Locale, get_profile, locale_profile, profile_tags
+from tallyproof.model.corpus import CONTROL
+
+_ORDERS = ("DMY", "MDY", "YMD")
+_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_ISO_BASIC = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
+_TIME = re.compile(
+    r"(?:(?<=[0-9])t|(?<![0-9]))[0-9]{1,2}"
+    r"(?:[:h][0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?|[時时시] ?(?:[0-9]{1,2}[分분] ?)?(?:[0-9]{1,2}[秒초])?)"
+    r"(?![0-9])(?: ?[ap]\.? ?m\b\.?)?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-][0-9]{2}:?[0-9]{2}(?![./-]))?"
+)
+_UNITS = re.compile(r"([0-9]+|元) ?[年년] ?([0-9]+) ?[月월] ?([0-9]+) ?[日일号號]?")
+_LETTERS = r"""[^0-9\s.,/\-–()\[\]«»"']+"""
+WORD = re.compile(rf"{_LETTERS}(?:\.{_LETTERS})*")
+_NUMBER = re.compile("[0-9]+")
+_NUMERIC = re.compile(r"[0-9]+ ?([./\-– ]) ?[0-9]+(?: ?\1 ?| )[0-9]+")
+_LONGEST = 100
+# Two-digit years run from 1969 to 2068, as in POSIX.
+_FIRST_SHORT_YEAR = 1969
+# Of two calendars, the one that gives a year nearer to this is meant. Reading has no clock.
+_PRESENT = 2025
+
+
+class Lexicon(NamedTuple):
+    """The folded words that a locale's dates can hold. English ones are read everywhere."""
+
+    months: dict[str, int]
+    eras: dict[str, Era]
+    weekdays: frozenset[str]
+    known: frozenset[str]
+    implied_era: Era | None
+
+
+def read_date(text: str, locale: Locale = None) -> date | None:
+    """The day that a printed date names, or None. Without a locale, the day comes first."""
+    if iso := _ISO.fullmatch(text):
+        return _day(*map(int, iso.groups()))
+    profile = locale_profile(locale)
+    readings = _readings(text, profile)
+    order = profile.calendar.order if profile else "DMY"
+    # A year-first locale also meets "4/3 2026".
+    return readings.get(order if order in readings else "DMY")
+
+
+def date_readings(text: str, locale: Locale = None) -> dict[str, date]:
+    """The day under each order that allows the text. "4 March 2026" is the same under all."""
+    return {order: day for order, day in _readings(text, locale_profile(locale)).items() if day}
+
+
+def read_date_by(text: str, order: str, locale: Locale = None) -> date | None:
+    return date_readings(text, locale).get(order)
+
+
+def word_key(word: str) -> str:
+    return fold(word).replace(".", "")
+
+
+def lexicons(profile: Profile | None) -> Iterator[Lexicon]:
+    """The locale's own, then every shipped one, each loaded only if it is reached."""
+    yield _lexicon(profile or get_profile(CONTROL))
+    yield from (_lexicon(get_profile(tag)) for tag in profile_tags())
+
+
+@lru_cache(maxsize=128)
+def _lexicon(profile: Profile) -> Lexicon:
+    months: dict[str, int] = {}
+    weekdays: set[str] = set()
+    words: set[str] = set()
+    for calendar in (get_profile(CONTROL).calendar, profile.calendar):
+        months |= _month_names(calendar.months)
+        weekdays |= {word_key(word) for word in calendar.weekdays.split()}
+        words |= {word_key(word) for word in calendar.words.split()}
+    eras = {word_key(name): era for era in profile.calendar.eras for name in era.names}
+    implied = next((era for era in profile.calendar.eras if era.implied), None)
+    months = {name: number for name, number in months.items() if name not in words}
+    known = frozenset({*months, *eras, *weekdays, *words})
+    return Lexicon(months, eras, frozenset(weekdays), known, implied)
+
+
+def _month_names(months: tuple[str, ...]) -> dict[str, int]:
+    """The listed names, and each beginning of three letters or more that fits one month only."""
+    names = {word_key(name): n for n, spelt in enumerate(months, 1) for name in spelt.split()}
+    starts = {(name[:end], n) for name, n in names.items() for end in range(3, len(name))}
+    months_per_start = Counter(start for start, _ in starts)
+    return {start: n for start, n in starts if months_per_start[start] == 1} | names
+
+
+def _readings(text: str, profile: Profile | None) -> dict[str, date | None]:
+    """By each order that the text's shape allows; None where that is no calendar day."""
+    if len(text) > _LONGEST:
+        return {}
+    text = _TIME.sub(" ", " ".join(fold(simplify(text)).split())).strip()
+    if iso := _ISO.fullmatch(text) or _ISO_BASIC.fullmatch(text):
+        return dict.fromkeys(_ORDERS, _day(*map(int, iso.groups())))
+    text, with_units = _UNITS.subn(lambda m: f"{m[1].replace('元', '1')}/{m[2]}/{m[3]} ", text)
+    numbers = list(_NUMBER.finditer(text))
+    if len(numbers) not in (2, 3):
+        return {}
+    words = {found.start(): found[0].replace(".", "") for found in WORD.finditer(text)}
+    lexicon = next((x for x in lexicons(profile) if x.known.issuperset(words.values())), None)
+    if lexicon is None:
+        return {}
+    eras = [w for at, w in words.items() if w in lexicon.eras and at < numbers[-1].start()]
+    era = lexicon.eras[eras[0]] if eras else None
+    names = [word for word in words.values() if word in lexicon.months]
+    # Spanish "mar" is a Tuesday if the date has its month without it.
+    if names and names[0] in lexicon.weekdays and len(names) + len(numbers) == 4:
+        del names[0]
+
+    digits = [number[0] for number in numbers]
+    if len(digits) == 2 and len(names) == 1:
+        day, year = digits if len(digits[0]) <= 2 else reversed(digits)
+        parts = dict.fromkeys(_ORDERS, (year, str(lexicon.months[names[0]]), day))
+    elif not names and _NUMERIC.fullmatch(text, numbers[0].start(), numbers[-1].end()):
+        parts = _numeric_orders(*digits, year_first=bool(with_units or era))
+    else:
+        return {}
+    return {order: _dated(*ymd, era, lexicon.implied_era) for order, ymd in parts.items()}
+
+
+def _numeric_orders(a: str, b: str, c: str, *, year_first: bool) -> dict[str, tuple[str, str, str]]:
+    if year_first or len(a) > 2:
+        return dict.fromkeys(_ORDERS, (a, b, c))
+    orders = {"DMY": (c, b, a), "MDY": (c, a, b)}
+    return orders | {"YMD": (a, b, c)} if len(a) == 2 and len(c) <= 2 else orders
+
+
+def _dated(year: str, month: str, day: str, era: Era | None, implied: Era | None) -> date | None:
+    if len(month) > 2 or len(day) > 2 or len(year) > 4:
+        return None
+    years = []
+    if era is None and len(year) == 4:
+        years.append(int(year))
+    if era is None and len(year) == 2:
+        years.append(_FIRST_SHORT_YEAR + (int(year) - _FIRST_SHORT_YEAR) % 100)
+    if counted := era or (implied if len(year) > 1 else None):
+        century = (_PRESENT - counted.offset) // 100 * 100 if len(year) <= 2 else 0
+        years += [int(year) + counted.offset, int(year) + century + counted.offset]
+    if not years:
+        return None
+    return _day(min(years, key=lambda y: abs(y - _PRESENT)), int(month), int(day))
+
+
+def _day(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None

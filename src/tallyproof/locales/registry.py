@@ -1,0 +1,134 @@
+"""Finding profiles by name, and reading their TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+
+from tallyproof.errors import UsageError
+from tallyproof.locales.profile import CAPTION_KEYS, Profile, Style
+from tallyproof.model.corpus import CONTROL, NO_LOCALE
+
+Locale = str | Profile | None
+
+_PACKAGE = files("tallyproof.locales")
+_KEYS = {"extends", *Profile.__struct_fields__}
+# Of the languages with several profiles. Bare "en" is the control.
+_MAIN_REGIONS = ("ar-EG", "de-DE", "es-ES", "fr-FR", "pt-BR", "zh-CN")
+
+
+@cache
+def profile_tags() -> tuple[str, ...]:
+    """Every shipped profile, the control first."""
+    tags = {file.name.removesuffix(".toml") for file in (_PACKAGE / "profiles").iterdir()}
+    return (CONTROL, *sorted(tags - {CONTROL}))
+
+
+def get_profile(name: str, custom: Mapping[str, str] = {}) -> Profile:
+    """The profile for "de-DE", "de_de" or "DE". `custom` has the user's own, as TOML by name."""
+    return parse_profile(custom[name], name) if name in custom else _shipped(_tag(name))
+
+
+def locale_profile(locale: Locale, custom: Mapping[str, str] = {}) -> Profile | None:
+    """Like `get_profile`, but None where there is no locale."""
+    if not isinstance(locale, str):
+        return locale
+    return None if locale == NO_LOCALE else get_profile(locale, custom)
+
+
+@cache
+def parse_profile(toml_text: str, where: str) -> Profile:
+    try:
+        profile = _build(_inherit(tomllib.loads(toml_text)))
+        _try_patterns(profile)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise UsageError(f"{where} is no usable locale profile: {error}") from error
+    return profile
+
+
+@cache
+def _tag(name: str) -> str:
+    tags = profile_tags()
+    known = {tag.partition("-")[0].lower(): tag for tag in (*tags, *_MAIN_REGIONS)}
+    known |= {tag.lower(): tag for tag in tags}
+    if tag := known.get(name.strip().lower().replace("_", "-")):
+        return tag
+    raise UsageError(f'There is no locale "{name}". Choose from {", ".join(tags)}.')
+
+
+@cache
+def _shipped(tag: str) -> Profile:
+    return _build(_shipped_table(tag))
+
+
+@cache
+def _shipped_table(tag: str) -> dict[str, Any]:
+    return _inherit(tomllib.loads((_PACKAGE / "profiles" / f"{tag}.toml").read_text("utf-8")))
+
+
+def _inherit(table: dict[str, Any]) -> dict[str, Any]:
+    """Fill in what a profile leaves to the one it extends. Its notations replace the other's."""
+    if unknown := table.keys() - _KEYS:
+        raise ValueError(f"unknown key {min(unknown)}; the keys are {', '.join(sorted(_KEYS))}")
+    if "tag" not in table:
+        raise ValueError('it needs a tag, such as tag = "da-DK"')
+    parent = _shipped_table(_tag(str(table["extends"]))) if "extends" in table else {}
+    merged = parent | table
+    for section in ("style", "calendar", "captions"):
+        merged[section] = parent.get(section, {}) | _section(table, section)
+    return merged
+
+
+def _section(table: dict[str, Any], name: str) -> dict[str, Any]:
+    section = table.get(name, {})
+    if not isinstance(section, dict):
+        raise ValueError(f"{name} must be a table")
+    return section
+
+
+def _build(table: dict[str, Any]) -> Profile:
+    captions = {
+        key: [spelt] if isinstance(spelt, str) else spelt
+        for key, spelt in table["captions"].items()
+    }
+    if unknown := captions.keys() - set(CAPTION_KEYS):
+        raise ValueError(f"unknown caption {min(unknown)}")
+    if missing := [key for key in CAPTION_KEYS if not captions.get(key)]:
+        raise ValueError(f'add extends = "EN", or the captions {", ".join(missing)}')
+    listed = _section(table, "notations")
+    notations = [_notation(name, _section(listed, name), table) for name in listed]
+    return msgspec.convert(table | {"captions": captions, "notations": notations}, Profile)
+
+
+def _notation(name: str, entry: dict[str, Any], table: dict[str, Any]) -> dict[str, Any]:
+    changes = {key: value for key, value in entry.items() if key != "phrase"}
+    msgspec.convert(table["style"] | changes, Style)
+    return {
+        "name": name,
+        "phrase": entry.get("phrase") or _phrases().get(name, name.replace("-", " ")),
+        "changes": changes,
+        "currency": table.get("currency") if "symbol" in changes else None,
+    }
+
+
+@cache
+def _phrases() -> dict[str, str]:
+    return tomllib.loads((_PACKAGE / "notations.toml").read_text("utf-8"))
+
+
+def _try_patterns(profile: Profile) -> None:
+    """A mistyped placeholder should stop here, not halfway through a corpus."""
+    date_parts = ["d", "dd", "ordinal", "m", "mm", "month", "mon", "MON", "yy", "yyyy"]
+    if profile.calendar.eras:
+        date_parts += ["era", "e", "era_year", "era_yy"]
+    allowed = {"negative": ["n", "m"], "percent": ["n"], "money": ["n", "s"], "date": date_parts}
+    for style in profile.styles:
+        for key, parts in allowed.items():
+            try:
+                getattr(style, key).format_map(dict.fromkeys(parts, ""))
+            except (LookupError, AttributeError, ValueError):
+                names = " ".join(f"{{{part}}}" for part in parts)
+                raise ValueError(f'{key} = "{getattr(style, key)}" may use only {names}') from None
