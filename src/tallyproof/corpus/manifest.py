@@ -16,7 +16,7 @@ _MEND = "Generate the corpus again."
 
 
 class _Contents(Record, frozen=True, kw_only=True):
-    """What the labels' hash covers. Every other key of the file is the recipe."""
+    """Every other key of the file, but for the hash of it all, is the recipe."""
 
     control: str | None = None
     profiles: dict[str, str] = {}
@@ -40,12 +40,9 @@ def _manifest(corpus: Corpus) -> dict[str, Any]:
     contents = _Contents(
         control=corpus.control, profiles=corpus.profiles, fields=corpus.fields, cases=corpus.cases
     )
-    return {
-        "schema_version": SCHEMA_VERSION,
-        **(corpus.recipe or {}),
-        "labels_sha256": digest(contents),
-        **msgspec.structs.asdict(contents),
-    }
+    recipe = {"schema_version": SCHEMA_VERSION, **(corpus.recipe or {})}
+    seal = {"labels_sha256": digest([recipe, contents])}
+    return recipe | seal | msgspec.structs.asdict(contents)
 
 
 def is_generated(text: bytes) -> bool:
@@ -54,18 +51,17 @@ def is_generated(text: bytes) -> bool:
 
 
 def read_manifest(path: str | Path, *, verify: bool = True) -> Corpus:
-    """`path` is the manifest or its folder. `verify` checks the labels and every document."""
+    """`path` is the manifest or its folder. `verify` checks every document too."""
     path = Path(path)
     if path.is_dir():
         path /= MANIFEST
     contents, recipe = _parse(path)
     if not contents.cases:
         raise DataError(f"{path} has no cases. {_MEND}")
-    recorded = recipe.pop("labels_sha256", None)
+    if recipe.pop("labels_sha256", None) != digest([recipe, contents]):
+        raise DataError(f"{path}: its labels or settings were changed since it was made. {_MEND}")
     root = Root(path.parent)
     if verify:
-        if recorded != digest(contents):
-            raise DataError(f"{path}: the labels were changed after they were generated. {_MEND}")
         _verify_documents(root, contents.cases)
     return Corpus(root=root.path, recipe=recipe, **msgspec.structs.asdict(contents))
 

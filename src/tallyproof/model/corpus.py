@@ -29,6 +29,9 @@ class Field(Record, frozen=True, omit_defaults=True):
     description: str | None = None
     allowed: tuple[str, ...] = ()
     columns: tuple["Field", ...] = ()
+    # The decimal mark or date order that the field's labels show, where no locale is given and
+    # the default reading would get one of them wrong.
+    convention: str | None = None
 
 
 class Printed(Record, frozen=True, omit_defaults=True):
