@@ -55,8 +55,6 @@ def print_percent(value: Decimal, numbers: Profile, notations: Sequence[Notation
 def print_date(value: date, dates: Profile, notations: Sequence[Notation] = ()) -> str:
     style = _styled(dates, "dates", notations)
     calendar = dates.calendar
-    names = calendar.months[value.month - 1].split()
-    short = names[:2][-1]
     suffix = calendar.ordinals.get(str(value.day), calendar.ordinals.get("other", ""))
     parts = {
         "d": value.day,
@@ -64,12 +62,13 @@ def print_date(value: date, dates: Profile, notations: Sequence[Notation] = ()) 
         "ordinal": f"{value.day}{suffix}",
         "m": value.month,
         "mm": f"{value.month:02}",
-        "month": names[0],
-        "mon": short,
-        "MON": short.upper().rstrip("."),
         "yy": f"{value.year % 100:02}",
         "yyyy": value.year,
     }
+    if calendar.months:
+        names = calendar.months[value.month - 1].split()
+        short = names[:2][-1]
+        parts |= {"month": names[0], "mon": short, "MON": short.upper().rstrip(".")}
     if era := next((era for era in calendar.eras if value >= era.since), None):
         year = value.year - era.offset
         parts |= {"era": era.names[0], "e": era.names[:2][-1]}

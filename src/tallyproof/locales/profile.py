@@ -21,6 +21,7 @@ CAPTION_KEYS = (
     *("amount_due", "discount", "shipping", "reverse_charge", "payment_terms"),
     *("payment_terms_text", "credit_terms_text", "carried_forward", "brought_forward", "page"),
     *("rounding", "tendered", "change", "deposit", "eco_fee", "returned", "points", "thanks"),
+    "return_by",
 )
 
 
@@ -91,7 +92,7 @@ class Era(Record, frozen=True, forbid_unknown_fields=True):
 class Calendar(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
     order: Order
     # Per month, with spaces between: printed in full, printed short, then others.
-    months: Annotated[tuple[str, ...], msgspec.Meta(min_length=12, max_length=12)]
+    months: Annotated[tuple[str, ...], msgspec.Meta(min_length=12, max_length=12)] = ()
     weekdays: str = ""
     words: str = ""  # that stand in or beside a date and say nothing: "de", "th", "Uhr"
     ordinals: dict[str, str] = {}  # by day, or "other"

@@ -121,7 +121,9 @@ def _phrases() -> dict[str, str]:
 
 def _try_patterns(profile: Profile) -> None:
     """A mistyped placeholder should stop here, not halfway through a corpus."""
-    date_parts = ["d", "dd", "ordinal", "m", "mm", "month", "mon", "MON", "yy", "yyyy"]
+    date_parts = ["d", "dd", "ordinal", "m", "mm", "yy", "yyyy"]
+    if profile.calendar.months:
+        date_parts += ["month", "mon", "MON"]
     if profile.calendar.eras:
         date_parts += ["era", "e", "era_year", "era_yy"]
     allowed = {"negative": ["n", "m"], "percent": ["n"], "money": ["n", "s"], "date": date_parts}
