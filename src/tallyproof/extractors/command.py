@@ -26,8 +26,8 @@ class CommandExtractor:
         words = split_command(line)
         self._words = [expand(word) for word in words]
         self._timeout = timeout
-        scripts = [Path(word) for word in words if word.lower().endswith(_SCRIPTS)]
-        code = [script for script in scripts if script.is_file()] or [Path(words[0])]
+        scripts = [word for word in words[1:] if word.lower().endswith(_SCRIPTS)]
+        code = [Path(script) for script in scripts if Path(script).is_file()] or [Path(words[0])]
         self._description = Description(
             name="command:" + " ".join(Path(word).name for word in (words[0], *scripts)),
             digest=digest([[Path(word).name for word in words], [*map(file_digest, code)]]),

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -17,6 +17,7 @@ from tallyproof.model.answers import RESERVED_KEYS, Answer, Call, Description, F
 from tallyproof.model.corpus import Field
 from tallyproof.model.credentials import environment_secrets, without
 from tallyproof.model.options import ExtractorOptions
+from tallyproof.model.shape import flatten
 
 if TYPE_CHECKING:
     from tallyproof.extractors.mapping import ReplyMapping
@@ -75,6 +76,11 @@ class Extractor:
             with users_code("prepare()"):
                 self._target.prepare(schema_of(fields))
 
+    def check_documents(self, paths: Iterable[Path]) -> None:
+        """Preflight for stored answers, with every path that `answer` will be given."""
+        if hasattr(self._target, "check_documents"):
+            self._target.check_documents(paths)
+
     def answer(self, call: Call, path: Path, field_list: list[str]) -> Answer:
         """Make one call. A failure of any kind comes back as `Answer.error`."""
         started = time.perf_counter()
@@ -99,6 +105,8 @@ class Extractor:
 
     def _read(self, raw: Any, call: Call, asked: list[str], seconds: float) -> Answer:
         reply = self._mapping.apply(raw) if self._mapping else raw
+        if isinstance(reply, list) and len(reply) == 1:
+            raw = reply = reply[0]
         if not isinstance(reply, dict):
             found = "None" if reply is None else f"a {type(reply).__name__}"
             raise invalid(f"is {found}, where an object of fields is expected")
@@ -108,7 +116,9 @@ class Extractor:
         text = reserved.get("text")
         if not isinstance(text, str | None):
             raise invalid('has a "text" that is not a string')
-        if "error" not in tops and _only_an_error(raw, fields, text):
+        # Scored as it stands, {"error": "busy"} would count as a document with nothing read.
+        complains = isinstance(raw, dict) and raw.get("error") and "error" not in tops
+        if complains and not text and not _answers_any(fields, asked):
             raise CallError('The reply holds an "error" and no answer.', "error in reply")
         check_limits(reply, fields)
         return Answer(
@@ -170,12 +180,15 @@ def _extract_function(target: Any) -> Callable[[Path, list[str]], Any]:
     return function
 
 
-def _only_an_error(raw: Any, fields: dict[str, Any], text: str | None) -> bool:
-    """Scored as it stands, `{"error": "busy"}` would count as a document with nothing read."""
-    if not isinstance(raw, dict) or not raw.get("error") or text:
-        return False
-    envelope = ("error", "status", "success", "ok", "code", "message", "detail", "request_id")
-    return all(value in (None, "", [], {}) for key, value in fields.items() if key not in envelope)
+def _answers_any(fields: dict[str, Any], asked: list[str]) -> bool:
+    from tallyproof.labels import field_key
+
+    wanted = {field_key(name).partition(".")[0] for name in asked}
+    return any(
+        field_key(name).partition(".")[0] in wanted
+        for name, value in flatten(fields).items()
+        if value not in (None, "", []) and not name.endswith(".confidence")
+    )
 
 
 def _failure(error: BaseException, path: Path) -> Failure:

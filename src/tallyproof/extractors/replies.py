@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -36,6 +37,17 @@ def too_large(limit: int) -> CallError:
 
 def timed_out(timeout: float) -> CallError:
     return CallError(f"No answer within {timeout:g} s. Raise --timeout to wait longer.", "timeout")
+
+
+@contextmanager
+def metered() -> Iterator[dict[str, Any]]:
+    """A call's usage, to be filled in. A call that fails has been paid for too, and keeps it."""
+    usage: dict[str, Any] = {}
+    try:
+        yield usage
+    except CallError as error:
+        error.usage.update(usage)
+        raise
 
 
 def parse_json(data: bytes | str) -> Any:
@@ -114,7 +126,7 @@ def _simpler(value: Any) -> Any:
         return msgspec.structs.asdict(value)
     for method in ("model_dump", "_asdict", "to_dict"):
         if hasattr(type(value), method):
-            return getattr(value, method)()
+            return getattr(type(value), method)(value)
     if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
         return list(value)
     raise invalid(f"holds a {type(value).__name__}, which has no JSON form")

@@ -101,18 +101,28 @@ def resolve(spec: str, settings: Settings) -> ExtractorOptions:
     options = settings.extractors.get(spec) or ExtractorOptions(spec=spec)
     kind = _kind(options.spec, named=tuple(settings.extractors))
     flags = {key: getattr(settings, key) for key in _SHARED_FLAGS if getattr(options, key) is None}
-    return ExtractorOptions(
-        **msgspec.structs.asdict(options)
-        | flags
-        | {
-            "timeout": options.timeout or settings.timeout or kind.timeout,
-            "headers_env": settings.headers_env | options.headers_env,
-        }
-    )
+    flags["timeout"] = options.timeout or settings.timeout or kind.timeout
+    flags["headers_env"] = settings.headers_env | options.headers_env
+    return ExtractorOptions(**msgspec.structs.asdict(options) | flags)
 
 
 def traits(options: ExtractorOptions) -> Traits:
     return _kind(options.spec).traits
+
+
+def runs_here(options: ExtractorOptions) -> bool:
+    """Whether this machine's GPU can be the one that does the work."""
+    prefix = options.spec.partition(":")[0]
+    if prefix not in ("http", "https", "llm", "ollama"):
+        return True
+    from tallyproof.extractors.endpoint import is_loopback, parse_url
+    from tallyproof.extractors.llm import llm_url
+    from tallyproof.extractors.ollama_server import ollama_url
+
+    if prefix == "ollama":
+        return is_loopback(ollama_url(options))
+    address = llm_url(options) if prefix == "llm" else options.spec
+    return is_loopback(parse_url(address, "The extractor's address"))
 
 
 def load(options: ExtractorOptions) -> Extractor:

@@ -13,21 +13,27 @@ _SECRET_NAME = re.compile(
     r"|authorization)$",
     re.IGNORECASE,
 )
-# In a URL, short names carry credentials too: Google's `key`, Azure's `code` and `sig`.
+# In a URL or a header, short names carry credentials too: Google's `key`, Azure's `code` and `sig`.
 _SECRET_PARAMETER = re.compile(
-    r"key$|auth$|^(code|sig|pass|pwd?|jwt|session(.?id)?)$|signature|credential", re.IGNORECASE
+    r"(key|auth|cookie)$|^(code|sig|pass|pwd?|jwt|session(.?id)?)$|signature|credential",
+    re.IGNORECASE,
 )
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/= -]{24,}")
 _QUERY = re.compile(r"://[^\s?]*\?([^\s'\"]*)")
 _LOGIN = re.compile(r"://([^\s/?#'\"]*)@|\s(?:-u|--user)[= ]['\"]?([^\s:]+:\S+)")
 _FLAG = re.compile(
-    r"(?:\s-{1,2}([\w-]+)[= ]+|[\s'\":]([\w-]+)(?:=|: *))(?=((?:Bearer |Basic )?\S+))"
+    r"(?:\s-{1,2}([\w-]+)[= ]+|\s['\"]?([\w-]+)(?:=|: *))(?=((?:Bearer |Basic )?\S+))"
 )
 _SHORTEST = 8
 
 
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
+
+
+def may_be_secret(name: str) -> bool:
+    """The wider test, for the names of headers and of a URL's parameters."""
+    return is_secret_name(name) or bool(_SECRET_PARAMETER.search(name))
 
 
 def written_credential(text: str) -> str | None:
@@ -38,8 +44,8 @@ def written_credential(text: str) -> str | None:
         for name, value in parse_qsl(query, keep_blank_values=True):
             if _OPAQUE.fullmatch(name):
                 return "a token in its query"
-            secret = is_secret_name(name) or _SECRET_PARAMETER.search(name)
-            if value and (secret or _OPAQUE.fullmatch(value)) and not _PLACEHOLDER.search(value):
+            secret = may_be_secret(name) or _OPAQUE.fullmatch(value)
+            if value and secret and not _PLACEHOLDER.search(value):
                 return f"a value for {name}"
     for flag, key, value in _FLAG.findall(text):
         if is_secret_name(flag or key) and value[0] != "-" and not _PLACEHOLDER.search(value):
@@ -53,10 +59,6 @@ def from_environment(name: str, purpose: str) -> str:
     if not value:
         raise UsageError(f"The environment variable {name} is not set. It should hold {purpose}.")
     return value
-
-
-def placeholder_values(text: str) -> list[str]:
-    return [expand(found[0]) for found in _PLACEHOLDER.finditer(text)]
 
 
 def expand(text: str, escape: Callable[[str], str] = str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from tallyproof.errors import UsageError
 from tallyproof.model.codec import Record
-from tallyproof.model.credentials import is_secret_name, written_credential
+from tallyproof.model.credentials import is_secret_name, may_be_secret, written_credential
 from tallyproof.model.shape import flatten
 
 Tokens = Annotated[int, Meta(ge=1)]
@@ -58,8 +58,10 @@ class ExtractorOptions(
             )
 
     def _credential(self) -> str | None:
-        for name, value in flatten(self.extra_body | self.headers).items():
-            secret = is_secret_name(name) or name.lower().endswith(("cookie", "-key", "auth"))
-            if secret and isinstance(value, str) and "{env:" not in value:
+        body = flatten(self.extra_body)
+        secret = {name: value for name, value in body.items() if is_secret_name(name)}
+        secret |= {name: value for name, value in self.headers.items() if may_be_secret(name)}
+        for name, value in secret.items():
+            if isinstance(value, str) and "{env:" not in value:
                 return f"a value for {name}"
         return written_credential(self.spec) or written_credential(self.base_url or "")

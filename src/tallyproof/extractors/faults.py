@@ -1,0 +1,179 @@
+"""What a failed request means: whether to try again, whether to stop, and what to tell the user.
+
+A message is put together from these tables alone. A reply's own words can quote the document or
+the key, so they never enter one.
+"""
+
+import re
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+import httpx2
+
+from tallyproof.errors import CallError
+from tallyproof.extractors.replies import parse_json
+
+
+@dataclass
+class Fault(Exception):
+    """`fatal` says when the other calls are bound to fail too: "at first" is before any call has
+    succeeded, and "if it lasts" is when none did while this one was being retried.
+    """
+
+    message: str
+    kind: str = ""
+    advice: str | None = None  # None leaves it to the extractor, by status
+    attempts: int = 1
+    fatal: Literal["never", "at first", "if it lasts", "always"] = "never"
+    crowded: bool = False  # every thread should hold back
+    status: int = 0
+    retry_after: float = 0.0
+
+
+_RESUME = "then run: tallyproof resume latest"
+_BAD_KEY = Fault("refused the credentials", "bad key", fatal="always")
+_NO_QUOTA = Fault("has no quota or credit left", "no quota", f"Add some, {_RESUME}", fatal="always")
+_BUSY = Fault("is busy or down", attempts=6)
+_FILTERED = Fault("filtered the document", "refused", "")
+_OVERFLOW = Fault(
+    "cannot fit the pages into the model's context",
+    "context overflow",
+    "Give the model more context, or pass --max-side.",
+)
+_BY_STATUS = {
+    401: _BAD_KEY,
+    402: _NO_QUOTA,
+    403: Fault("denied access", fatal="at first"),
+    404: Fault("knows no such route or model", fatal="at first"),
+    405: Fault("does not take a POST at this address", fatal="at first"),
+    407: Fault("is behind a proxy that wants credentials", fatal="always"),
+    408: _BUSY,
+    409: _BUSY,
+    413: Fault("finds the upload too large", advice="Pass --max-side, such as --max-side 2000."),
+    429: Fault(
+        "limits the rate of calls",
+        advice=f"Wait or lower --jobs, {_RESUME}",
+        attempts=8,
+        fatal="if it lasts",
+        crowded=True,
+    ),
+    501: Fault("cannot do what was asked"),
+    502: _BUSY,
+    503: _BUSY,
+    504: _BUSY,
+    529: _BUSY,
+}
+_BY_CLASS = {
+    # Following it would send the document, and perhaps the key, to an address nobody chose.
+    3: Fault("redirects", advice="Give the final address.", fatal="at first"),
+    # Many a 500 is permanent: a schema or an image that the server cannot take.
+    5: Fault("failed", attempts=2),
+}
+_BY_CODE = {
+    "insufficient_quota": _NO_QUOTA,
+    "credit_balance_exhausted": _NO_QUOTA,
+    "organization_spend_limit_exceeded": _NO_QUOTA,
+    "project_spend_limit_exceeded": _NO_QUOTA,
+    "organization_usage_limit_exceeded": _NO_QUOTA,
+    "api_key_spend_limit_exceeded": _NO_QUOTA,
+    "billing_not_active": _NO_QUOTA,
+    "invalid_api_key": _BAD_KEY,
+    "API_KEY_INVALID": _BAD_KEY,
+    "content_filter": _FILTERED,
+    "context_length_exceeded": _OVERFLOW,
+    "exceed_context_size_error": _OVERFLOW,
+}
+_BY_PARAMETER = {
+    "temperature": 'Set temperature = "omit" for this extractor.',
+    "max_tokens": 'Set token_limit_field = "max_completion_tokens", or lower --output-tokens.',
+    "max_completion_tokens": 'Set token_limit_field = "max_tokens", or lower --output-tokens.',
+    "response_format": 'Set schema_mode = "json_object" or "prompt" for this extractor.',
+}
+
+
+def status_fault(status: int, headers: Mapping[str, str], body: bytes) -> Fault:
+    try:
+        error = _error_of(parse_json(body))
+    except CallError:
+        error = None
+    fault = _classified(status, error if isinstance(error, dict) else {})
+    if headers.get("x-should-retry") == "false":
+        fault.attempts = 1
+    fault.retry_after = _retry_after(headers) if fault.attempts > 1 else 0.0
+    return fault
+
+
+def error_in(reply: Any) -> Fault | None:
+    """The fault in a reply with status 200. A router sends that status before it knows better."""
+    error = _error_of(reply)
+    if not error and isinstance(reply, dict) and isinstance(reply.get("choices"), list):
+        error = _error_of(reply["choices"])
+    if not error:
+        return None
+    details = error if isinstance(error, dict) else {}
+    code = details.get("code")
+    return _classified(code if isinstance(code, int) and 400 <= code < 600 else 200, details)
+
+
+def transport_fault(error: Exception, *, reached_before: bool) -> Fault:
+    causes: list[BaseException] = [error]
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+        advice = "For a private authority, set SSL_CERT_FILE."
+        return Fault("has a certificate that is not trusted", "unreachable", advice, fatal="always")
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return Fault(
+            "cannot be reached",
+            "unreachable",
+            "Check the address, and that the service is running.",
+            attempts=_BUSY.attempts if reached_before else 2,
+            fatal="if it lasts",
+        )
+    advice = "If it does so on large files, pass --max-side."
+    return Fault("broke off the connection", "connection lost", advice, attempts=3)
+
+
+def _error_of(reply: Any) -> Any:
+    """Gemini wraps its error in a list."""
+    first = reply[0] if isinstance(reply, list) and reply else reply
+    return first.get("error") if isinstance(first, dict) else None
+
+
+def _classified(status: int, error: dict[str, Any]) -> Fault:
+    details = error["details"] if isinstance(error.get("details"), list) else []
+    reasons = [detail.get("reason") for detail in details if isinstance(detail, dict)]
+    codes = [str(code) for code in (error.get("code"), error.get("type"), *reasons)]
+    parameter = str(error.get("param"))
+    if known := next((_BY_CODE[code] for code in codes if code in _BY_CODE), None):
+        fault = known
+    elif isinstance(error.get("metadata"), dict) and "flagged_input" in error["metadata"]:
+        fault = _FILTERED
+    elif status == 400 and parameter in _BY_PARAMETER:
+        advice = _BY_PARAMETER[parameter]
+        fault = Fault(f"does not take this {parameter}", advice=advice, fatal="at first")
+    elif status == 200:
+        fault = Fault("put an error in its reply", "error in reply")
+    else:
+        fault = _BY_STATUS.get(status) or _BY_CLASS.get(status // 100) or Fault("refused the call")
+    return replace(
+        fault,
+        message=f"{fault.message} (HTTP {status})",
+        kind=fault.kind or f"HTTP {status}",
+        status=401 if fault is _BAD_KEY else status,
+    )
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+    except ValueError:
+        return 0.0
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
