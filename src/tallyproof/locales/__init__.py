@@ -3,17 +3,12 @@
 from tallyproof.locales.amounts import amount_readings, read_amount, read_amount_by, read_number
 from tallyproof.locales.characters import fold, simplify
 from tallyproof.locales.currencies import currency_signs, read_currency
+from tallyproof.locales.custom import get_profile, locale_profile, parse_profile
 from tallyproof.locales.dates import date_readings, read_date, read_date_by
 from tallyproof.locales.iso4217 import currency_decimals
 from tallyproof.locales.printing import print_amount, print_date, print_number, print_percent
 from tallyproof.locales.profile import CAPTION_KEYS, Notation, Profile
-from tallyproof.locales.registry import (
-    Locale,
-    get_profile,
-    locale_profile,
-    parse_profile,
-    profile_tags,
-)
+from tallyproof.locales.registry import Locale, profile_tags
 from tallyproof.locales.spans import Span, find_amounts, find_dates
 
 __all__ = [

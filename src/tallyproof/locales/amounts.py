@@ -9,7 +9,7 @@ from tallyproof.locales.characters import fold, simplify
 from tallyproof.locales.currencies import any_sign, meanings
 from tallyproof.locales.iso4217 import currency_decimals
 from tallyproof.locales.profile import Profile
-from tallyproof.locales.registry import Locale, locale_profile
+from tallyproof.locales.registry import Locale, resolve
 
 # With three decimals it is not canonical: "12.000" may be twelve thousand.
 _CANONICAL = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
@@ -44,13 +44,14 @@ def read_amount(text: str, locale: Locale = None, currency: str | None = None) -
     """The value of a printed amount, or None if it is no amount."""
     if _CANONICAL.fullmatch(text):
         return Decimal(text)
-    profile = locale_profile(locale)
-    return _choose(_readings(text, profile, currency, profile and profile.currency), profile)
+    profile = resolve(locale)
+    home = profile.currency if profile else None
+    return _choose(_readings(text, profile, currency, home), profile)
 
 
 def read_number(text: str, locale: Locale = None) -> Decimal | None:
     """A quantity or a rate: the locale's currency has no say, and a percent sign is dropped."""
-    profile = locale_profile(locale)
+    profile = resolve(locale)
     return _choose(_readings(simplify(text).strip().strip("%"), profile, None, None), profile)
 
 
@@ -136,7 +137,7 @@ def _frame(
     opening_mark = before[-1] if opens and before.endswith((".", ",")) else ""
     before = before.removesuffix(opening_mark)
     if opening_mark:
-        dash_is_zero = any(style.zero != "0" for style in styles)
+        dash_is_zero = any(style.zero in ("-", "–") for style in styles)
         before = re.sub("[-–]$" if dash_is_zero else "–$", "", before)
 
     no_cents = _NO_CENTS.match(after)

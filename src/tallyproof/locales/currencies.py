@@ -6,12 +6,12 @@ from functools import lru_cache
 from tallyproof.locales.characters import fold, simplify
 from tallyproof.locales.iso4217 import CODES, FILLERS, SIGNS
 from tallyproof.locales.profile import Profile
-from tallyproof.locales.registry import Locale, locale_profile
+from tallyproof.locales.registry import Locale, resolve
 
 
 def read_currency(text: str, locale: Locale = None) -> str | None:
     """The ISO code that a code or sign stands for, if it is certain: "$" needs a locale."""
-    profile = locale_profile(locale)
+    profile = resolve(locale)
     codes = meanings(profile).get(fold(simplify(text)).strip(), frozenset())
     if profile and profile.currency in codes:
         return profile.currency

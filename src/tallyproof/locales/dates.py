@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tallyproof.locales.characters import fold, simplify
 from tallyproof.locales.profile import Era, Profile
-from tallyproof.locales.registry import Locale, get_profile, locale_profile, profile_tags
+from tallyproof.locales.registry import Locale, profile_tags, resolve, shipped_profile
 from tallyproof.model.corpus import CONTROL
 
 _ORDERS = ("DMY", "MDY", "YMD")
@@ -18,7 +18,7 @@ _ISO_BASIC = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
 _TIME = re.compile(
     r"(?:(?<=[0-9])t|(?<![0-9]))[0-9]{1,2}"
     r"(?:[:h][0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
-    r"|[時时시] ?(?:[0-9]{1,2}[分분] ?)?(?:[0-9]{1,2}[秒초])?)"
+    r"|\.[0-9]{2}(?= ?(?:uhr|uur|น))|[時时시] ?(?:[0-9]{1,2}[分분] ?)?(?:[0-9]{1,2}[秒초])?)"
     r"(?![0-9])(?: ?[ap]\.? ?m\b\.?)?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-][0-9]{2}:?[0-9]{2}(?![./-]))?"
 )
 _UNITS = re.compile(r"([0-9]+|元) ?[年년] ?([0-9]+) ?[月월] ?([0-9]+) ?[日일号號]?")
@@ -47,7 +47,7 @@ def read_date(text: str, locale: Locale = None) -> date | None:
     """The day that a printed date names, or None. Without a locale, the day comes first."""
     if iso := _ISO.fullmatch(text):
         return _day(*map(int, iso.groups()))
-    profile = locale_profile(locale)
+    profile = resolve(locale)
     readings = _readings(text, profile)
     order = profile.calendar.order if profile else "DMY"
     # A year-first locale also meets "4/3 2026".
@@ -56,7 +56,7 @@ def read_date(text: str, locale: Locale = None) -> date | None:
 
 def date_readings(text: str, locale: Locale = None) -> dict[str, date]:
     """The day under each order that allows the text. "4 March 2026" is the same under all."""
-    return {order: day for order, day in _readings(text, locale_profile(locale)).items() if day}
+    return {order: day for order, day in _readings(text, resolve(locale)).items() if day}
 
 
 def read_date_by(text: str, order: str, locale: Locale = None) -> date | None:
@@ -69,8 +69,8 @@ def word_key(word: str) -> str:
 
 def lexicons(profile: Profile | None) -> Iterator[Lexicon]:
     """The locale's own, then every shipped one, each loaded only if it is reached."""
-    yield _lexicon(profile or get_profile(CONTROL))
-    yield from (_lexicon(get_profile(tag)) for tag in profile_tags())
+    yield _lexicon(profile or shipped_profile(CONTROL))
+    yield from (_lexicon(shipped_profile(tag)) for tag in profile_tags())
 
 
 @lru_cache(maxsize=128)
@@ -78,7 +78,7 @@ def _lexicon(profile: Profile) -> Lexicon:
     months: dict[str, int] = {}
     weekdays: set[str] = set()
     words: set[str] = set()
-    for calendar in (get_profile(CONTROL).calendar, profile.calendar):
+    for calendar in (shipped_profile(CONTROL).calendar, profile.calendar):
         months |= _month_names(calendar.months)
         weekdays |= {word_key(word) for word in calendar.weekdays.split()}
         words |= {word_key(word) for word in calendar.words.split()}

@@ -1,7 +1,6 @@
 """Finding profiles by name, and reading their TOML."""
 
 import tomllib
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -27,26 +26,20 @@ def profile_tags() -> tuple[str, ...]:
     return (CONTROL, *sorted(tags - {CONTROL}))
 
 
-def get_profile(name: str, custom: Mapping[str, str] = {}) -> Profile:
-    """The profile for "de-DE", "de_de" or "DE". `custom` has the user's own, as TOML by name."""
-    return parse_profile(custom[name], name) if name in custom else _shipped(_tag(name))
+def shipped_profile(name: str) -> Profile:
+    """The profile for "de-DE", "de_de" or "DE"."""
+    return _shipped(_tag(name))
 
 
-def locale_profile(locale: Locale, custom: Mapping[str, str] = {}) -> Profile | None:
-    """Like `get_profile`, but None where there is no locale."""
+def resolve(locale: Locale) -> Profile | None:
     if not isinstance(locale, str):
         return locale
-    return None if locale == NO_LOCALE else get_profile(locale, custom)
+    return None if locale == NO_LOCALE else shipped_profile(locale)
 
 
-@cache
-def parse_profile(toml_text: str, where: str) -> Profile:
-    try:
-        profile = _build(_inherit(tomllib.loads(toml_text)))
-        _try_patterns(profile)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise UsageError(f"{where} is no usable locale profile: {error}") from error
-    return profile
+def profile_from(toml_text: str) -> Profile:
+    """Raises ValueError or `msgspec.ValidationError`."""
+    return _build(_inherit(tomllib.loads(toml_text)))
 
 
 @cache
@@ -117,20 +110,3 @@ def _notation(name: str, entry: dict[str, Any], table: dict[str, Any]) -> dict[s
 @cache
 def _phrases() -> dict[str, str]:
     return tomllib.loads((_PACKAGE / "notations.toml").read_text("utf-8"))
-
-
-def _try_patterns(profile: Profile) -> None:
-    """A mistyped placeholder should stop here, not halfway through a corpus."""
-    date_parts = ["d", "dd", "ordinal", "m", "mm", "yy", "yyyy"]
-    if profile.calendar.months:
-        date_parts += ["month", "mon", "MON"]
-    if profile.calendar.eras:
-        date_parts += ["era", "e", "era_year", "era_yy"]
-    allowed = {"negative": ["n", "m"], "percent": ["n"], "money": ["n", "s"], "date": date_parts}
-    for style in profile.styles:
-        for key, parts in allowed.items():
-            try:
-                getattr(style, key).format_map(dict.fromkeys(parts, ""))
-            except (LookupError, AttributeError, ValueError):
-                names = " ".join(f"{{{part}}}" for part in parts)
-                raise ValueError(f'{key} = "{getattr(style, key)}" may use only {names}') from None

@@ -12,11 +12,11 @@ from tallyproof.locales.characters import INVISIBLE, simplify
 from tallyproof.locales.currencies import any_sign, spellings
 from tallyproof.locales.dates import WORD, lexicons, read_date, word_key
 from tallyproof.locales.profile import Profile
-from tallyproof.locales.registry import Locale, locale_profile
+from tallyproof.locales.registry import Locale, resolve
 
 Value = TypeVar("Value", Decimal, date)
 
-_NUMBER = re.compile("[0-9]+")
+_NUMBER = re.compile("[0-9]+|元(?=年)")
 _WORD_BEFORE = re.compile(rf"({WORD.pattern})\.? ?$")
 _DAY_SIGN = re.compile(" ?[日일]")
 _LONGEST_WORD = 20
@@ -33,7 +33,7 @@ def find_amounts(
     line: str, locale: Locale = None, currency: str | None = None
 ) -> list[Span[Decimal]]:
     """Each amount with its sign and currency. Parts of dates, ids and rates are no amounts."""
-    profile = locale_profile(locale)
+    profile = resolve(locale)
     text = simplify(line)
     for start, end, _ in _dates(text, profile):
         text = text[:start] + "\t" * (end - start) + text[end:]
@@ -49,7 +49,7 @@ def find_amounts(
 
 
 def find_dates(line: str, locale: Locale = None) -> list[Span[date]]:
-    return _placed(list(_dates(simplify(line), locale_profile(locale))), line)
+    return _placed(list(_dates(simplify(line), resolve(locale))), line)
 
 
 def _placed(spans: list[Span[Value]], line: str) -> list[Span[Value]]:
@@ -75,7 +75,8 @@ def _amount_pattern(profile: Profile | None) -> re.Pattern[str]:
     return re.compile(
         rf"""
         (?<![A-Za-z0-9%])(?<![A-Za-z0-9][-/])(?<![0-9][.,:'])(?<![0-9][.,][.,])
-        (?:(?<![^\t])[-–][ ](?={sign})|{_MINUS})? (?:{sign}[ ]?{_MINUS}?)? (?:(?<![\w.])[.,])?
+        (?:(?:(?<![^\t])|(?<=:[ ]))[-–][ ](?={sign})|{_MINUS})?
+        (?:{sign}[ ]?{_MINUS}?)? (?:(?<![\w.])[.,])?
         (?>{spaced.replace(" ", "[ ]")}[0-9]+(?:[.,'][0-9]+)*)
         (?![ ]?%|[-/:][0-9]|[.,]{{2}}[0-9])
         (?:[€$£][0-9]{{2}}(?![0-9.,]))?
