@@ -1,0 +1,1 @@
+"""Generated corpora: invented invoices and receipts, each rendered once per locale."""

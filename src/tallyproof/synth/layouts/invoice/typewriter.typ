@@ -1,0 +1,27 @@
+// A print-out from an old system: one fixed-width face and dashed lines.
+#import "/parts.typ": *
+
+#let document(doc) = {
+  set page(margin: (x: 12mm, y: 16mm))
+  set text(font: mono)
+  let dashed = (thickness: 0.6pt, dash: "dashed")
+  pad(x: 4pt, {
+    grid(
+      columns: (1fr, auto),
+      lines(bold(doc.seller.name), ..doc.seller.address, doc.tax_id.caption + h(6pt) + doc.tax_id.value),
+      block(stroke: 0.8pt, inset: 10pt, text(13pt, bold(doc.title))),
+    )
+    v(4mm)
+    pairs(doc.facts, column-gutter: 24pt)
+    v(4mm)
+    lines(doc.buyer.caption, bold(doc.buyer.name), ..doc.buyer.address)
+  })
+  v(3mm)
+  items(doc, heading: it => it, padding: (x: 5pt, y: 5pt), stroke: (_, y) => (
+    top: if y <= 1 { dashed } else { 0pt },
+    bottom: dashed,
+  ))
+  align(end, totals(doc, strong: body => table.cell(stroke: (y: dashed), bold(body))))
+  v(3mm)
+  pad(x: 4pt, notes(doc))
+}

@@ -1,0 +1,38 @@
+// Hands each sheet to its layout, with every cell's number replaced by its text.
+#import "/parts.typ": sans
+
+#let job = json(bytes(sys.inputs.job))
+#let layouts = json("/layouts.json").map(name => {
+  import "/layouts/" + name + ".typ": document
+  document
+})
+
+#let filled(part, cells) = {
+  let kind = type(part)
+  if kind == int { return cells.at(part) }
+  if kind == array { return part.map(each => filled(each, cells)) }
+  if kind == dictionary {
+    for (key, each) in part {
+      if type(each) == int {
+        part.insert(key, cells.at(each))
+      } else if type(each) in (array, dictionary) {
+        part.insert(key, filled(each, cells))
+      }
+    }
+  }
+  part
+}
+
+#set page(paper: "a4")
+#set text(font: sans, size: 10pt, fallback: false, hyphenate: false, overhang: false)
+#set text(number-type: "lining", ligatures: false, cjk-latin-spacing: none)
+
+#for (number, sheet) in job.sheets.enumerate() {
+  let mark = "cell:" + str(number) + "."
+  let cells = sheet.texts.enumerate().map(((cell, words)) => {
+    if job.marked { link(mark + str(cell), words) } else { text(words) }
+  })
+  pagebreak(weak: true)
+  set text(lang: sheet.lang, region: sheet.region, dir: if sheet.rtl { rtl } else { ltr })
+  layouts.at(sheet.layout)(filled(sheet.content, cells))
+}

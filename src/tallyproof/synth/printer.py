@@ -1,0 +1,107 @@
+"""Values as text under four separate conventions, with a record of every piece printed."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from tallyproof.locales import (
+    Notation,
+    Profile,
+    print_amount,
+    print_date,
+    print_number,
+    print_percent,
+)
+from tallyproof.model.codec import plain
+
+CONVENTIONS = ("captions", "numbers", "dates", "currency")
+
+_LTR, _RTL, _POP = "\u2066", "\u2067", "\u2069"
+_SIGNED_NUMBER = re.compile(r"[-−]?\d(?:[\d.,'’٫٬ \u00a0\u202f]*\d)?[-−]?")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The profile that each convention comes from, and the notations in use."""
+
+    captions: Profile
+    numbers: Profile
+    dates: Profile
+    currency: Profile
+    notations: tuple[Notation, ...] = ()
+
+    @classmethod
+    def of(cls, profile: Profile, notations: tuple[Notation, ...] = ()) -> "Conventions":
+        return cls(profile, profile, profile, profile, notations)
+
+    def only(self, kept: Sequence[str], control: Profile) -> "Conventions":
+        """These conventions where they are `kept`, and the control's elsewhere."""
+        profiles = {name: getattr(self, name) if name in kept else control for name in CONVENTIONS}
+        notations = tuple(notation for notation in self.notations if notation.convention in kept)
+        return Conventions(**profiles, notations=notations)
+
+
+class Cell(NamedTuple):
+    """A piece of text on the page. One with a role is a value."""
+
+    text: str
+    typeset: str  # with the direction marks that make it read as `text`
+    role: str | None = None
+    value: str = ""
+    notations: tuple[str, ...] = ()
+
+
+class Printer:
+    """Each method adds a cell and returns its number."""
+
+    def __init__(self, conventions: Conventions, currency: str) -> None:
+        self.cells: list[Cell] = []
+        self._in = conventions
+        self._currency = currency
+
+    def caption(self, key: str, suffix: str = "") -> int:
+        text = self._in.captions.captions[key][0] + suffix
+        return self._add(Cell(text, text))
+
+    def words(self, text: str, role: str | None = None) -> int:
+        return self._add(Cell(text, self._directed(text), role, text))
+
+    def amount(self, role: str, value: Decimal, *, with_sign: bool = True) -> int:
+        money = self._in.currency if with_sign else None
+        return self._value(
+            role,
+            plain(value),
+            lambda notations: print_amount(
+                value, self._currency, numbers=self._in.numbers, money=money, notations=notations
+            ),
+        )
+
+    def number(self, role: str, value: int) -> int:
+        numbers = self._in.numbers
+        return self._value(role, str(value), lambda n: print_number(Decimal(value), numbers, n))
+
+    def percent(self, role: str, value: Decimal) -> int:
+        return self._value(role, plain(value), lambda n: print_percent(value, self._in.numbers, n))
+
+    def date(self, role: str, value: date) -> int:
+        return self._value(role, value.isoformat(), lambda n: print_date(value, self._in.dates, n))
+
+    def _value(self, role: str, value: str, printed: Callable[[Sequence[Notation]], str]) -> int:
+        notations = self._in.notations
+        text = printed(notations)
+        shaping = [n.name for n in notations if printed([o for o in notations if o != n]) != text]
+        return self._add(Cell(text, self._directed(text), role, value, tuple(shaping)))
+
+    def _directed(self, text: str) -> str:
+        """Left to itself, bidirectional text moves a minus to the other end of its number."""
+        if not text.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in text):
+            return _RTL + _SIGNED_NUMBER.sub(rf"{_LTR}\g<0>{_POP}", text) + _POP
+        return _LTR + text + _POP if self._in.captions.direction == "rtl" else text
+
+    def _add(self, cell: Cell) -> int:
+        self.cells.append(cell)
+        return len(self.cells) - 1

@@ -1,0 +1,167 @@
+"""Everything that decides what a corpus holds. The manifest keeps it, so a case can be redrawn."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from tallyproof.errors import DataError, UsageError
+from tallyproof.locales import Profile, get_profile, parse_profile, profile_tags
+from tallyproof.model.codec import Record
+from tallyproof.model.corpus import CONTROL, NO_LOCALE, Corpus
+from tallyproof.synth.bill import Kind
+from tallyproof.synth.traps import NOTATIONS, TRAPS
+
+Names = str | Path | Sequence[str | Path]
+Format = Literal["png", "pdf"]
+
+MAX_COUNT = 100_000
+LAYOUTS = files(__package__) / "layouts"
+_PACKAGE_IMPORT = re.compile(r'(import|include)\s+"@')
+
+
+class Recipe(Record, frozen=True, kw_only=True):
+    seed: int
+    count: int
+    kind: Kind
+    format: Format
+    locales: tuple[str, ...]
+    traps: tuple[str, ...]
+    layouts: tuple[str, ...]
+    # The user's own, by name: Typst source and TOML text.
+    layout_sources: dict[str, str] = {}
+    profiles: dict[str, str] = {}
+
+    def profile(self, locale: str) -> Profile:
+        return get_profile(locale, self.profiles)
+
+    @property
+    def control(self) -> str | None:
+        return next((name for name in self.locales if self.profile(name).tag == CONTROL), None)
+
+    def layout_source(self, name: str) -> str:
+        own = self.layout_sources.get(name)
+        return (LAYOUTS / self.kind / f"{name}.typ").read_text("utf-8") if own is None else own
+
+    def manifest_keys(self) -> dict[str, Any]:
+        keys: dict[str, Any] = msgspec.to_builtins(self)
+        del keys["profiles"]  # the corpus keeps these itself
+        return keys
+
+
+def recipe_of(corpus: Corpus) -> Recipe:
+    """The recipe that a generated corpus's cases were drawn from."""
+    keys = corpus.recipe or {}
+    try:
+        return msgspec.convert(keys.get("drawn_from", keys) | {"profiles": corpus.profiles}, Recipe)
+    except msgspec.ValidationError as error:
+        raise DataError(f"{corpus.root} has no usable recipe: {error}.") from error
+
+
+def make_recipe(
+    *, seed: int, count: int, kind: str, format: str, locales: Names, traps: Names, layouts: Names
+) -> Recipe:
+    """Check the user's choices, and read the profiles and layouts that are paths."""
+    if type(seed) is not int:
+        raise UsageError(f"--seed must be a whole number, not {seed!r}.")
+    if type(count) is not int or not 1 <= count <= MAX_COUNT:
+        raise UsageError(f"--count must be a whole number from 1 to {MAX_COUNT}, not {count!r}.")
+    chosen_kind: Kind = _one_of("--kind", kind, get_args(Kind))
+    chosen_format: Format = _one_of("--format", format, get_args(Format))
+    locale_names, profiles = _locales(_split(locales))
+    layout_names, sources = _layouts(_split(layouts), chosen_kind)
+    return Recipe(
+        seed=seed,
+        count=count,
+        kind=chosen_kind,
+        format=chosen_format,
+        locales=locale_names,
+        traps=_traps(_split(traps), chosen_kind, chosen_format),
+        layouts=layout_names,
+        layout_sources=sources,
+        profiles=profiles,
+    )
+
+
+def _one_of(flag: str, value: str, choices: Sequence[Any]) -> Any:
+    if (choice := str(value).lower()) not in choices:
+        raise UsageError(f'{flag} has no "{value}". Choose from {", ".join(choices)}.')
+    return choice
+
+
+def _split(names: Names) -> list[str]:
+    if isinstance(names, str) and not Path(names[:255]).is_file():
+        names = names.split(",")
+    listed = [names] if isinstance(names, str | Path) else names
+    return list(dict.fromkeys(filter(None, (str(name).strip() for name in listed))))
+
+
+def _traps(names: list[str], kind: Kind, format: Format) -> tuple[str, ...]:
+    usable = [t for t in TRAPS if t.only in (None, kind) and (format == "pdf" or not t.needs_pdf)]
+    every = [*(trap.name for trap in usable), NOTATIONS]
+    sets = {"core": [trap.name for trap in usable if trap.core], "all": every, "none": []}
+    chosen: set[str] = set()
+    for name in names:
+        known = _one_of(f"--traps (with --kind {kind} --format {format})", name, [*sets, *every])
+        chosen.update(sets.get(known, [known]))
+    return tuple(name for name in every if name in chosen)
+
+
+def _locales(entries: list[str]) -> tuple[tuple[str, ...], dict[str, str]]:
+    if not entries:
+        raise UsageError("--locales is empty. Name some, such as EN,DE,ES.")
+    names: dict[str, str] = {}  # by tag, so that a profile is rendered once
+    own: dict[str, str] = {}
+    for entry in entries:
+        if entry.lower() == "all":
+            names |= {tag: tag for tag in profile_tags() if tag not in names}
+        elif entry.lower().endswith(".toml"):
+            name, text = _read(entry)
+            tag = parse_profile(text, entry).tag
+            if name == NO_LOCALE or names.get(tag) in own:
+                raise UsageError(f"{entry}: the name {name} or the tag {tag} is taken. Change it.")
+            names[tag], own[name] = name, text
+        else:
+            names.setdefault(get_profile(entry).tag, entry)
+    _check_distinct("locales", list(names.values()))
+    return tuple(names.values()), own
+
+
+def _layouts(entries: list[str], kind: Kind) -> tuple[tuple[str, ...], dict[str, str]]:
+    shipped = sorted(file.name.removesuffix(".typ") for file in (LAYOUTS / kind).iterdir())
+    names, own = [], {}
+    for entry in entries or ["all"]:
+        if entry.lower().endswith(".typ"):
+            name, own_source = _read(entry)
+            if _PACKAGE_IMPORT.search(own_source):
+                raise UsageError(f"{entry} imports a Typst package, but a layout must stand alone.")
+            own[name] = own_source
+            names.append(name)
+        else:
+            name = _one_of(f"--layouts (with --kind {kind})", entry, ["all", *shipped])
+            names += shipped if name == "all" else [name]
+    _check_distinct("layouts", names)
+    return tuple(names), own
+
+
+def _read(entry: str) -> tuple[str, str]:
+    """A file's name and text."""
+    path = Path(entry).expanduser()
+    if not re.fullmatch(r"\w[\w. -]*", path.stem):
+        raise UsageError(f"{entry}: name the file with letters, digits and hyphens.")
+    try:
+        return path.stem, path.read_text("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{entry} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{entry} is not UTF-8. Save it as UTF-8.") from error
+
+
+def _check_distinct(what: str, names: list[str]) -> None:
+    # A locale's name is a folder's, and some file systems ignore case.
+    folded = [name.casefold() for name in names]
+    if twice := next((name for name in names if folded.count(name.casefold()) > 1), None):
+        raise UsageError(f'Two {what} are named "{twice}". Leave one out, or rename its file.')
