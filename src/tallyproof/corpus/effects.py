@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tallyproof.corpus.pages import MAX_PIXELS, Pixels
+from tallyproof.corpus.pages import MAX_PIXELS, Pixels, to_colour, to_grey
 from tallyproof.errors import DataError
 
 Effect = Callable[[Pixels, float, Generator], Pixels]
@@ -41,14 +41,6 @@ def rotated(page: Pixels, degrees: float) -> tuple[Pixels, NDArray[Any]]:
     return cv2.warpAffine(page, matrix, size, flags=cv2.INTER_LINEAR, borderValue=_WHITE), matrix
 
 
-def grey(page: Pixels) -> Pixels:
-    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_BGR2GRAY)
-
-
-def coloured(page: Pixels) -> Pixels:
-    return page if page.ndim == 3 else cv2.cvtColor(page, cv2.COLOR_GRAY2BGR)
-
-
 def _allowed(width: int, height: int) -> tuple[int, int]:
     if width * height > MAX_PIXELS:
         raise DataError(
@@ -61,7 +53,7 @@ def _allowed(width: int, height: int) -> tuple[int, int]:
 def _dimmed(page: Pixels, light: NDArray[Any]) -> Pixels:
     """The page multiplied by a small map of values from 0 to 1, stretched over it."""
     shares = cv2.resize((light.clip(0, 1) * 255).astype(np.uint8), page.shape[1::-1])
-    return cv2.multiply(page, coloured(shares) if page.ndim == 3 else shares, scale=1 / 255)
+    return cv2.multiply(page, to_colour(shares) if page.ndim == 3 else shares, scale=1 / 255)
 
 
 @effect("blur")
@@ -127,9 +119,9 @@ def _thermal(page: Pixels, fading: float, random: Generator) -> Pixels:
     """Ink faded in patches, streaks from a worn print head, and yellowed paper."""
     patches = cv2.resize(random.uniform(-1, 1, (8, 5)), (4 * _GRID, _GRID))
     streaks = random.random(4 * _GRID) < 0.02
-    ink = _dimmed(255 - grey(page), (1 - fading) ** (1 + 0.5 * patches + 1.5 * streaks))
+    ink = _dimmed(255 - to_grey(page), (1 - fading) ** (1 + 0.5 * patches + 1.5 * streaks))
     yellowing = np.array([60, 25, 12, 0]) * fading
-    return cv2.subtract(coloured(255 - ink), yellowing)
+    return cv2.subtract(to_colour(255 - ink), yellowing)
 
 
 @effect("fax")
@@ -138,7 +130,7 @@ def _fax(page: Pixels, lines_an_inch: float, random: Generator) -> Pixels:
     size = page.shape[1::-1]
     inches = np.array(size) * _A4_INCHES / max(size)
     dots = np.ceil(inches * (_FAX_DOTS_AN_INCH, lines_an_inch)).astype(int)
-    scan = cv2.resize(grey(page), dots.tolist(), interpolation=cv2.INTER_AREA)
+    scan = cv2.resize(to_grey(page), dots.tolist(), interpolation=cv2.INTER_AREA)
     scan = cv2.threshold(scan, 0, 255, cv2.THRESH_OTSU)[1]
     scan[random.random(scan.shape, np.float32) < 0.0005] = 0
     return cv2.resize(scan, size, interpolation=cv2.INTER_NEAREST_EXACT)

@@ -37,27 +37,27 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def count_pages(path: Path) -> int:
     """Open a document and check it: DataError if it is corrupt, encrypted or past a limit."""
-    with _opened(path) as document:
+    with _opened(path, max_bytes=MAX_BYTES) as document:
         _sizes(document, (), PDF_DPI)
         document.verify()
         return document.count
 
 
 def read_pages(
-    source: Path | bytes, pages: Sequence[int] = (), *, dpi: float = PDF_DPI
+    source: Path | bytes, pages: Sequence[int] = (), *, dpi: float = PDF_DPI, grey: bool = False
 ) -> list[Pixels]:
     """Pages by number, from 1 (all, by default): upright, and transparent parts on white."""
-    return list(each_page(source, pages, dpi=dpi))
+    return list(each_page(source, pages, dpi=dpi, grey=grey))
 
 
 def each_page(
-    source: Path | bytes, pages: Sequence[int] = (), *, dpi: float = PDF_DPI
+    source: Path | bytes, pages: Sequence[int] = (), *, dpi: float = PDF_DPI, grey: bool = False
 ) -> Iterator[Pixels]:
     """`read_pages`, with one page in memory at a time."""
     with _opened(source) as document:
         _sizes(document, pages, dpi)
         for index in _indices(document, pages):
-            yield document.pixels(index, dpi)
+            yield document.pixels(index, dpi, grey)
 
 
 def page_size(path: Path | bytes, pages: Sequence[int] = ()) -> tuple[int, int]:
@@ -80,6 +80,14 @@ def encode_png(image: Pixels, text: Mapping[str, str] = {}) -> bytes:
     options = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
     data = cv2.imencode(".png", image, options)[1].tobytes()
     return png.with_text(data, text) if text else data
+
+
+def to_grey(page: Pixels) -> Pixels:
+    return page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_BGR2GRAY)
+
+
+def to_colour(page: Pixels) -> Pixels:
+    return page if page.ndim == 3 else cv2.cvtColor(page, cv2.COLOR_GRAY2BGR)
 
 
 class _Pdf:
@@ -105,9 +113,10 @@ class _Pdf:
             width, height = self._pdf.get_page_size(index)
         return math.ceil(width * (dpi / 72)), math.ceil(height * (dpi / 72))
 
-    def pixels(self, index: int, dpi: float) -> Pixels:
+    def pixels(self, index: int, dpi: float, grey: bool) -> Pixels:
         with self._page(index) as page:
-            bitmap = page.render(scale=dpi / 72, force_bitmap_format=pdfium.raw.FPDFBitmap_BGR)
+            form = pdfium.raw.FPDFBitmap_Gray if grey else pdfium.raw.FPDFBitmap_BGR
+            bitmap = page.render(scale=dpi / 72, force_bitmap_format=form)
             pixels: Pixels = bitmap.to_numpy().copy()
             bitmap.close()
         return pixels
@@ -129,7 +138,7 @@ class _Pdf:
 class _Picture:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
+        self._image = self._reopened()
         # In other formats a further frame is no page: a phone's depth map, a preview.
         self._frames = self._tiff_frames() if self._image.format == "TIFF" else [0]
         self.count = len(self._frames)
@@ -156,16 +165,41 @@ class _Picture:
         return (height, width) if turned else (width, height)
 
     def _is_plain_png(self) -> bool:
+        """Whether it is 8-bit pixels and nothing else, as the PNGs that we make are."""
         kinds = {kind for kind, _ in png.chunks(self._data)}
-        return bool(kinds) and b"eXIf" not in kinds and not Image.Image.getexif(self._image)
+        plain = self._image.mode in ("L", "RGB") and self._image.info.keys() <= {"rendered_text"}
+        return plain and kinds - {b"iTXt"} == {b"IHDR", b"IDAT", b"IEND"}
 
-    def pixels(self, index: int, dpi: float) -> Pixels:
-        self._image.seek(self._frames[index])
-        ImageOps.exif_transpose(self._image, in_place=True)
-        return _flattened(self._image)
+    def _is_colourless_jpeg(self) -> bool:
+        if self._image.format != "JPEG" or self._image.mode != "RGB":
+            return False
+        with self._reopened() as preview:
+            preview.draft("YCbCr", (1, 1))
+            return preview.getextrema()[1:] == ((128, 128), (128, 128))
+
+    def _reopened(self) -> Image.Image:
+        return Image.open(io.BytesIO(self._data), formats=_IMAGE_FORMATS)
+
+    def pixels(self, index: int, dpi: float, grey: bool) -> Pixels:
+        pixels = self._decoded(index)
+        return to_grey(pixels) if grey else pixels
+
+    def _decoded(self, index: int) -> Pixels:
+        # On a large scan OpenCV takes a fifth of the time, and grey a third of the later work.
+        if self._is_plain_png():
+            pixels = cv2.imdecode(np.frombuffer(self._data, np.uint8), cv2.IMREAD_ANYCOLOR)
+            if pixels is None:
+                raise ValueError("its pixels cannot be decoded")
+            return np.asarray(pixels)
+        with self._reopened() as image:
+            image.seek(self._frames[index])
+            if self._is_colourless_jpeg():
+                image.draft("L", None)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _flattened(image)
 
     def verify(self) -> None:
-        with Image.open(io.BytesIO(self._data), formats=_IMAGE_FORMATS) as image:
+        with self._reopened() as image:
             if image.format == "PNG":
                 image.verify()
                 return
@@ -189,16 +223,16 @@ def _flattened(image: Image.Image) -> Pixels:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
     if image.mode in ("1", "L"):
-        return np.array(image.convert("L"))
+        return np.array(image if image.mode == "L" else image.convert("L"))
     rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
 
 
 @contextmanager
-def _opened(source: Path | bytes) -> Iterator[_Pdf | _Picture]:
+def _opened(source: Path | bytes, max_bytes: float = math.inf) -> Iterator[_Pdf | _Picture]:
     """The document, with whatever goes wrong while it is open as one line that names the file."""
     try:
-        data = _contents(source)
+        data = _contents(source, max_bytes)
         document = _Pdf(data) if b"%PDF-" in data[:1024] else _Picture(data)
         try:
             if not 1 <= document.count <= MAX_PAGES:
@@ -213,10 +247,10 @@ def _opened(source: Path | bytes) -> Iterator[_Pdf | _Picture]:
         raise DataError(f"{name}: {_reason(error)}") from error
 
 
-def _contents(source: Path | bytes) -> bytes:
+def _contents(source: Path | bytes, max_bytes: float) -> bytes:
     size = source.stat().st_size if isinstance(source, Path) else len(source)
-    if size > MAX_BYTES:
-        raise DataError(f"the file is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
+    if size > max_bytes:
+        raise DataError(f"the file is over the limit of {max_bytes // 10**6} MB. Split it.")
     if size == 0:
         raise DataError("the file is empty. Copy it again.")
     return source.read_bytes() if isinstance(source, Path) else source

@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tallyproof.corpus.effects import coloured, resized
-from tallyproof.corpus.pages import Pixels
+from tallyproof.corpus.effects import resized
+from tallyproof.corpus.pages import Pixels, to_colour
 from tallyproof.errors import UsageError, needs_extra
 from tallyproof.ocr.boxes import upright_boxes
 from tallyproof.ocr.engine import Cell, Engine, Line, Scan
@@ -47,6 +47,7 @@ class RapidOcr(Engine):
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False
         options.log_severity_level = 3
         self.version = version("rapidocr")
         files = [Path(rapidocr.__file__).parent / "models" / name for name in _MODELS]
@@ -67,7 +68,9 @@ class RapidOcr(Engine):
         page = image
         while max(page.shape[:2]) > _PAGE_SIDE * 1.5:
             page = resized(page, 0.5)
-        pieces = [(corners, *self._recognise(page, corners)) for corners in self._detect(page)]
+        found = self._detect(page)
+        read = [self._recognise(_strip(page, corners)) for corners in found]
+        pieces = [(c, *r) for c, r in zip(found, read, strict=True)]
         pieces = [piece for piece in pieces if piece[1] and piece[2] >= _MIN_CONFIDENCE]
         if not pieces:
             return Scan([], [], [])
@@ -98,8 +101,8 @@ class RapidOcr(Engine):
             regions.append((corners * size / grid).astype(np.float32))
         return regions
 
-    def _recognise(self, page: Pixels, corners: Corners) -> tuple[str, float]:
-        chances = self._recogniser.run(None, {"x": _tensor(_strip(page, corners))})[0][0]
+    def _recognise(self, strip: Pixels) -> tuple[str, float]:
+        chances = self._recogniser.run(None, {"x": _tensor(strip)})[0][0]
         best = chances.argmax(axis=1)
         (steps,) = np.nonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         text = "".join(self._alphabet[index] for index in best[steps]).strip()
@@ -107,7 +110,7 @@ class RapidOcr(Engine):
 
 
 def _tensor(image: Pixels) -> NDArray[Any]:
-    return cv2.dnn.blobFromImage(coloured(image), 1 / 127.5, mean=(127.5, 127.5, 127.5))
+    return cv2.dnn.blobFromImage(to_colour(image), 1 / 127.5, mean=(127.5,) * 3)
 
 
 def _mean_inside(chances: NDArray[Any], contour: NDArray[Any]) -> float:

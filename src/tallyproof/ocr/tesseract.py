@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tallyproof.corpus.effects import grey, resized, rotated
-from tallyproof.corpus.pages import Pixels
+from tallyproof.corpus.effects import resized, rotated
+from tallyproof.corpus.pages import Pixels, to_grey
 from tallyproof.errors import UsageError, needs_extra
 from tallyproof.ocr.boxes import upright_boxes
 from tallyproof.ocr.engine import Cell, Engine, Line, Scan
@@ -131,7 +131,7 @@ def _data_folders() -> list[Path]:
 
 def _prepared(image: Pixels) -> tuple[Pixels, NDArray[Any]]:
     """The page to read, and the affine map from it back to the image."""
-    page = grey(image)
+    page = to_grey(image)
     side = max(page.shape)
     wanted = min(max(side, _LONG_SIDE[0]), _LONG_SIDE[1])
     if wanted != side:
