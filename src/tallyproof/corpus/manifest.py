@@ -1,5 +1,6 @@
 """manifest.json of a generated corpus: its recipe, its labels, and a hash of everything."""
 
+import mmap
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,16 @@ def _manifest(corpus: Corpus) -> dict[str, Any]:
     return recipe | seal | msgspec.structs.asdict(contents)
 
 
-def is_generated(text: bytes) -> bool:
-    """Whether a JSON file is a generated manifest (even a damaged one), not a user's own."""
-    return b'"labels_sha256"' in text or (b'"renderer"' in text and b'"seed"' in text)
+def is_generated(path: Path) -> bool:
+    """Whether a file is a generated manifest, even a damaged one, and not a user's own."""
+    try:
+        with (
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+        ):
+            return text.find(b'"labels_sha256"') >= 0
+    except (OSError, ValueError):
+        return False
 
 
 def read_manifest(path: str | Path, *, verify: bool = True) -> Corpus:

@@ -1,16 +1,21 @@
 """Labels as people write them, turned into typed fields and canonical values. Pure."""
 
-from tallyproof.labels.names import field_key, usual_field
+from tallyproof.labels.inference import as_text
+from tallyproof.labels.names import field_key, snake_name, usual_field, usual_fields
 from tallyproof.labels.printed import read_printed
-from tallyproof.labels.shape import RawLabels
-from tallyproof.labels.understanding import Understood, understand, understand_all
+from tallyproof.labels.shape import RawLabels, Remarks, too_deep
+from tallyproof.labels.understanding import understand, understand_all
 
 __all__ = [
     "RawLabels",
-    "Understood",
+    "Remarks",
+    "as_text",
     "field_key",
     "read_printed",
+    "snake_name",
+    "too_deep",
     "understand",
     "understand_all",
     "usual_field",
+    "usual_fields",
 ]

@@ -1,5 +1,6 @@
 """Labels that read two ways (12.000, 03/04/2026), settled by the locale or by their column."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
@@ -20,6 +21,8 @@ _CONVENTIONS = {
     "MDY": "the month first",
     "YMD": "the year first",
 }
+# Where such a label has one reading, its currency gave it that. Tills mix 60.000 and 60,000.
+_LONE_MARK = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
 
 class _Label(NamedTuple):
@@ -50,7 +53,8 @@ def settle(
     """
     groups: dict[str | None, list[_Label]] = defaultdict(list)
     for cell in cells:
-        groups[cell.labels.locale and cell.labels.locale.tag].append(_read(cell, field))
+        locale = cell.labels.locale
+        groups[locale.tag if locale else None].append(_read(cell, field))
     settled: list[tuple[Cell, Value | None]] = []
     convention = None
     for tag, labels in groups.items():
@@ -83,7 +87,11 @@ def _read(cell: Cell, field: Field) -> _Label:
 
 def _witnesses(labels: list[_Label]) -> dict[str, _Label]:
     """For each convention, the first label that can be read in no other."""
-    return {next(iter(one.readings)): one for one in reversed(labels) if len(one.readings) == 1}
+    return {
+        next(iter(label.readings)): label
+        for label in reversed(labels)
+        if len(label.readings) == 1 and not _LONE_MARK.fullmatch(label.cell.value)
+    }
 
 
 def _choose(label: _Label, witnesses: Mapping[str, _Label], tag: str | None) -> Value | None:
@@ -104,7 +112,9 @@ def _doubt(label: _Label, witnesses: Mapping[str, _Label]) -> str:
         for convention, witness in witnesses.items()
     ]
     if len(shown) > 1:
-        return f"{doubt} Its column is mixed: {', and '.join(shown)}. No --locale fits: {rewrite}."
+        by_currency = "" if is_date else "pass a --locale whose currency has no cents, or "
+        mend = f"{by_currency}{rewrite}"
+        return f"{doubt} Its column is mixed: {', and '.join(shown)}. To settle it, {mend}."
     if (locale := label.cell.labels.locale) is not None:
         against = f", but {shown[0]}" if shown else ""
         return (

@@ -1,9 +1,11 @@
 """Many documents' labels, regrouped by field: a label is read in the light of its column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tallyproof.errors import DataError
 from tallyproof.labels.names import field_key
 from tallyproof.locales import Profile
 from tallyproof.model.corpus import ALIASES
@@ -54,6 +56,18 @@ class Column:
 class Remarks:
     errors: list[str] = field(default_factory=list)  # each a reason to refuse the labels
     notes: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Keep a refusal for later, so that one preflight lists every problem."""
+        try:
+            yield
+        except DataError as error:
+            self.errors.append(str(error))
+
+    def refuse_if_errors(self) -> None:
+        if self.errors:
+            raise DataError("\n".join(dict.fromkeys(self.errors)))
 
 
 def _place(labels: RawLabels, name: str, parent: str | None, row: int) -> str:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from tallyproof import locales
-from tallyproof.errors import DataError
 from tallyproof.labels import vocabulary
 from tallyproof.labels.canonical import is_spelt_as_printed, write_labels
 from tallyproof.labels.inference import infer_type
@@ -21,12 +20,6 @@ _UNSET = FieldSetting()
 _DIGITS_AND_MARKS = re.compile(r"[-−–(]*\d(?:[\d.,'’\s]*\d)?(?:[.,][-–=]+)?[-−–)]*")
 
 
-class Understood(NamedTuple):
-    fields: tuple[Field, ...]
-    errors: list[str]  # each a reason to refuse the labels
-    notes: list[str]
-
-
 def understand(
     expected: Mapping[str, Any],
     *,
@@ -36,9 +29,9 @@ def understand(
 ) -> tuple[tuple[Field, ...], Case]:
     """One document's labels, as the fields that they name and a case with no file."""
     labels = RawLabels(expected, "expected", locales.locale_profile(locale), currency)
-    fields, errors, _ = understand_all([labels], field)
-    if errors:
-        raise DataError("\n".join(errors))
+    remarks = Remarks()
+    fields = understand_all([labels], field, remarks)
+    remarks.refuse_if_errors()
     return fields, Case(
         id="",
         currency=labels.currency,
@@ -49,10 +42,9 @@ def understand(
 
 
 def understand_all(
-    documents: Sequence[RawLabels], settings: Mapping[str, FieldSetting] = {}
-) -> Understood:
+    documents: Sequence[RawLabels], settings: Mapping[str, FieldSetting], remarks: Remarks
+) -> tuple[Field, ...]:
     """The fields of a set of documents. Fills in each one's `expected`, `spelled` and currency."""
-    remarks = Remarks()
     by_key = {field_key(name): setting for name, setting in settings.items()}
     lists = {key for key, setting in by_key.items() if setting.type == "rows"}
     header = _declare(gather(documents, lists, remarks), by_key, remarks)
@@ -66,9 +58,11 @@ def understand_all(
         columns = tuple(_write(*pair, remarks) for pair in declared)
         fields.append(replace(field, columns=columns or usual_columns(field.name, settings)))
         for cell in column.cells:
-            if rows := cell.target.get(field.name):
-                rows[:] = [row for row in rows if row]
-    return Understood(tuple(fields), remarks.errors, remarks.notes)
+            if field.name in cell.target:
+                # Put back last, so that labels stand in the order of their fields.
+                rows = cell.target.pop(field.name)
+                cell.target[field.name] = rows and [row for row in rows if row]
+    return tuple(fields)
 
 
 def _declare(
@@ -116,19 +110,22 @@ def _fault(column: Column, setting: FieldSetting, chosen: Mapping[str, Role]) ->
 
 def _find_currencies(documents: Sequence[RawLabels], header: list[tuple[Column, Field]]) -> None:
     """A currency label, else the sign on an amount label, else the locale's currency."""
+    foreign = set()
     for column, field in sorted(header, key=lambda pair: pair[1].role != "currency"):
         if field.role != "currency" and field.type != "amount":
             continue
         for index, cell in enumerate(column.cells):
             if not isinstance(cell.value, str):
                 continue
-            sign = _DIGITS_AND_MARKS.sub("", cell.value).strip(" -−–()")
+            sign = _DIGITS_AND_MARKS.sub("", cell.value).strip(" -−–()+@*=/")
             code = locales.read_currency(sign, cell.labels.locale) if sign else None
             cell.labels.currency = cell.labels.currency or code
+            if sign and not code:
+                foreign.add(id(cell.labels))  # "$" under de-DE is unknown, but it is not EUR
             if code and field.role == "currency":
                 column.cells[index] = cell._replace(value=code)
     for labels in documents:
-        if labels.currency is None and labels.locale is not None:
+        if labels.currency is None and labels.locale is not None and id(labels) not in foreign:
             labels.currency = labels.locale.currency
 
 

@@ -1,0 +1,1 @@
+"""One reader per label format. Each gives `Entry` objects, and lists what it cannot read."""

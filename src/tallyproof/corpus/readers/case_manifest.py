@@ -1,0 +1,159 @@
+"""A case manifest: a JSON list of cases, each with its source, pages, labels and rules."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from tallyproof.corpus.files import Root
+from tallyproof.corpus.readers.entry import Entry
+from tallyproof.corpus.readers.sidecars import label_object
+from tallyproof.corpus.readers.text import read_json
+from tallyproof.errors import DataError, UsageError
+from tallyproof.labels import RawLabels, Remarks, understand_all
+from tallyproof.locales import Profile, locale_profile
+from tallyproof.model.codec import Record
+from tallyproof.model.corpus import Fee, FinancialRules
+from tallyproof.model.settings import Count, FieldSetting
+
+Parsed = TypeVar("Parsed", bound=Record)
+
+
+class _Fee(Record, frozen=True, forbid_unknown_fields=True):
+    item_name: str
+    line_total: Any
+    count: Count = 1
+
+
+class _Rules(Record, frozen=True, forbid_unknown_fields=True):
+    tax_components: dict[str, Any] = {}
+    reconcile_subtotal: bool = False
+    required_fees: tuple[_Fee, ...] = ()
+    non_item_labels: tuple[str, ...] = ()
+
+
+class _Reference(Record, frozen=True, kw_only=True):
+    """What an `expected_file` holds. A case may hold the same itself."""
+
+    expected: Any = None
+    source_sha256: str | None = None
+    financial_rules: _Rules | None = None
+    complete_items: bool | None = None
+
+
+class _Case(_Reference, frozen=True, kw_only=True):
+    source: Annotated[str, Meta(min_length=1)]
+    id: str | int | None = None
+    split: str | None = None
+    locale: str | None = None
+    pages: Annotated[tuple[Count, ...], Meta(min_length=1)] | Count | None = None
+    expected_file: str | None = None
+
+
+def is_case_manifest(content: Any) -> bool:
+    if isinstance(content, dict):
+        return isinstance(content.get("cases"), list)
+    marks = {"expected", "expected_file", "pages", "complete_items"}
+    return isinstance(content, list) and any(
+        isinstance(case, dict)
+        and (marks & case.keys() or ("source" in case and case.keys() <= {"id", "split", "source"}))
+        for case in content
+    )
+
+
+def read_cases(
+    content: Any, path: Path, root: Path, locale: Profile | None, remarks: Remarks
+) -> list[Entry]:
+    sources, home = Root(root), Root(path.parent)
+    entries = []
+    for number, raw in enumerate(content["cases"] if isinstance(content, dict) else content, 1):
+        named = isinstance(raw, dict) and isinstance(raw.get("id"), str | int)
+        where = f'{path.name}, case "{raw["id"]}"' if named else f"{path.name}, case {number}"
+        with remarks.collecting():
+            entries.append(_entry(_convert(raw, _Case, where), where, sources, home, locale))
+    return entries
+
+
+def _entry(case: _Case, where: str, sources: Root, home: Root, locale: Profile | None) -> Entry:
+    pages = (case.pages,) if isinstance(case.pages, int) else case.pages or ()
+    if len(set(pages)) < len(pages):
+        raise DataError(f"{where}: a page stands twice in {list(pages)}. Remove one.")
+    try:
+        source = sources.locate(case.source.replace("\\", "/"))
+        locale = locale_profile(case.locale) if case.locale else locale
+    except (DataError, UsageError) as error:
+        raise DataError(f"{where}: {error}") from error
+    reference: _Reference = case
+    if case.expected_file is not None:
+        if case.expected is not None:
+            raise DataError(f'{where} has both "expected" and "expected_file". Keep one.')
+        reference = _reference(case.expected_file, where, (home, sources))
+        where = f"{where} ({case.expected_file})"
+    rules = case.financial_rules or reference.financial_rules
+    values = {} if reference.expected is None else label_object(reference.expected, where)
+    return Entry(
+        Path(source).relative_to(sources.path).as_posix(),
+        RawLabels(values, where),
+        id=None if case.id is None else str(case.id),
+        split=case.split,
+        locale=case.locale,
+        pages=pages,
+        complete_items=bool(
+            reference.complete_items if case.complete_items is None else case.complete_items
+        ),
+        financial_rules=_canonical(rules, where, locale) if rules else None,
+        sha256=reference.source_sha256 or case.source_sha256,
+    )
+
+
+def _reference(name: str, where: str, roots: Iterable[Root]) -> _Reference:
+    """The file is looked for beside the manifest, then under the root."""
+    refusals = Remarks()
+    for root in roots:
+        path = ""
+        with refusals.collecting():
+            path = root.locate(name.replace("\\", "/"))
+        if os.path.isfile(path):
+            reference = _convert(read_json(path, name), _Reference, name)
+            if reference.expected is None:
+                raise DataError(f'{name} has no "expected". Put the labels under that key.')
+            return reference
+    raise DataError(
+        f'{where}: there is no expected_file "{name}" within the folder of the manifest or --root.'
+    )
+
+
+def _convert(raw: Any, record: type[Parsed], where: str) -> Parsed:
+    """Other keys are the user's notes, unless they look like a slip of the pen."""
+    known = record.__struct_fields__
+    for key in raw.keys() - set(known) if isinstance(raw, dict) else ():
+        close = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.85)
+        if close and close[0] not in raw:
+            raise DataError(f'{where}: "{key}" is no key of a case. Did you mean "{close[0]}"?')
+    try:
+        return msgspec.convert(raw, record)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise DataError(f"{where}: {str(error).replace('$.', '')}.") from error
+
+
+def _canonical(rules: _Rules, where: str, locale: Profile | None) -> FinancialRules:
+    taxes = _amounts(rules.tax_components, f"{where}, tax_components", locale)
+    fees = []
+    for fee in rules.required_fees:
+        amounts = _amounts({fee.item_name: fee.line_total}, f"{where}, required_fees", locale)
+        fees.append(Fee(fee.item_name, amounts[fee.item_name], fee.count))
+    return FinancialRules(taxes, rules.reconcile_subtotal, tuple(fees), rules.non_item_labels)
+
+
+def _amounts(values: Mapping[str, Any], where: str, locale: Profile | None) -> dict[str, str]:
+    labels, remarks = RawLabels(values, where, locale), Remarks()
+    understand_all([labels], dict.fromkeys(values, FieldSetting(type="amount")), remarks)
+    remarks.refuse_if_errors()
+    amounts = {name: labels.expected.get(name.strip()) for name in values}
+    if not all(isinstance(amount, str) for amount in amounts.values()):
+        raise DataError(f"{where}: each needs one amount, such as 0.50.")
+    return {name: str(amount) for name, amount in amounts.items()}

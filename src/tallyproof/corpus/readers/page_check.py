@@ -1,0 +1,118 @@
+"""An e-invoice's values held against its page. An extractor sees the page, so the page decides."""
+
+import re
+import unicodedata
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from tallyproof import locales
+
+# Between them they read either decimal mark and each kind of grouping.
+_AMOUNT_STYLES = ("de-DE", "en-US", "fr-FR")
+_DATE_STYLES = ("de-DE", "en-US")  # tried before the other locales' orders and month names
+_NOT_DIGITS = re.compile(r"\D")
+_WORDS = re.compile(r"[^\W_]+")
+_SIGNS = re.compile(r"[^\s\d,:;()\[\]-]+")
+_UNSCORED = "It is not scored."
+
+
+class _Page:
+    def __init__(self, text: str) -> None:
+        self._text = locales.simplify(text)
+        self._lines = [(line, _NOT_DIGITS.sub("", line)) for line in self._text.splitlines()]
+        self._letters = "".join(_WORDS.findall(locales.fold(self._text)))
+
+    def _lines_with(self, digits: str) -> list[str]:
+        return [line for line, own in self._lines if digits in own]
+
+    def signed(self, value: Decimal) -> set[Decimal]:
+        """The value under each sign that the page shows it with."""
+        lines = self._lines_with(_NOT_DIGITS.sub("", f"{value:f}").strip("0") or "0")
+        # Word by word only as a last resort, because that parts "-€ 20,48" from its sign.
+        for pieces in (lines, [word for line in lines for word in line.split()]):
+            found = {
+                span.value
+                for piece in pieces
+                for style in _AMOUNT_STYLES
+                for span in locales.find_amounts(piece, style)
+            }
+            if shown := found & {value, -value}:
+                return shown
+        return set()
+
+    def shows_date(self, day: date) -> bool:
+        return any(
+            span.value == day
+            for style in dict.fromkeys([*_DATE_STYLES, *locales.profile_tags()])
+            for line in self._lines_with(f"{day:%y}")
+            for span in locales.find_dates(line, style)
+        )
+
+    def shows_id(self, text: str) -> bool:
+        spaced = r"\s*".join(map(re.escape, "".join(locales.simplify(text).split())))
+        return bool(re.search(rf"(?<!\d){spaced}(?!\d)", self._text))
+
+    def shows_words(self, text: str) -> bool:
+        """In any order, because a table's wrapped cells come out of a PDF interleaved."""
+        return all(word in self._letters for word in _WORDS.findall(locales.fold(text)))
+
+    def shows_currency(self, code: str) -> bool:
+        signs = {locales.fold(sign) for sign in (code, *locales.currency_signs(code))}
+        words = {locales.fold(word) for word in _SIGNS.findall(self._text)}
+        symbols = {c for c in self._text if unicodedata.category(c) == "Sc"}
+        return bool(signs & (words | {word.strip(".") for word in words} | symbols))
+
+
+def follow_page(values: dict[str, Any], text: str, where: str) -> tuple[dict[str, Any], list[str]]:
+    """The values that the page shows, signed as it shows them, and a note on each other one."""
+    if not text.strip():
+        return {}, [f"{where}: the page has no text to check its XML against. {_UNSCORED}"]
+    page = _Page(text)
+    total = values.get("total_amount")
+    # A credit note's XML is positive, whichever way its page is printed.
+    sign = -1 if total and page.signed(total) == {-total} else 1
+    labels, notes = {}, []
+    for name, value in values.items():
+        shown = _rows(value, page, sign) if name == "items" else _header(name, value, page, sign)
+        if shown is not None:
+            labels[name] = shown
+        elif name == "items":
+            notes.append(f"{where}: its XML has rows that the page does not show. None is scored.")
+        else:
+            notes.append(
+                f"{where}: its XML gives {name} as {value}, which the page does not show. "
+                f"{_UNSCORED}"
+            )
+    return labels, notes
+
+
+def _header(name: str, value: Any, page: _Page, sign: int) -> Any:
+    if isinstance(value, Decimal):
+        return _amount(value, page, sign)
+    if isinstance(value, date):
+        return value if page.shows_date(value) else None
+    shows = {"currency": page.shows_currency, "invoice_number": page.shows_id}
+    return value if shows.get(name, page.shows_words)(value) else None
+
+
+def _amount(value: Decimal, page: _Page, sign: int) -> Decimal | None:
+    shown = page.signed(value)
+    return sign * value if len(shown) == 2 else next(iter(shown), None)
+
+
+def _rows(rows: list[dict[str, Any]], page: _Page, sign: int) -> list[dict[str, Any]] | None:
+    shown_rows = []
+    for row in rows:
+        total = _amount(row["line_total"], page, sign)
+        if total is None or not page.shows_words(row.get("item_name", "")):
+            return None
+        shown = row | {"line_total": total}
+        # Pages often print the price before a discount, and either cell may carry a credit's sign.
+        for name in ("quantity", "unit_price"):
+            if name in row:
+                signed = page.signed(row[name])
+                if row[name] not in signed or (sign < 0 and len(signed) == 2):
+                    del shown[name]
+        shown_rows.append(shown)
+    return shown_rows

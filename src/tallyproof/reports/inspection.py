@@ -1,0 +1,164 @@
+"""What `inspect` shows: the cases, fields and labels as they were understood."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from rich.console import Console
+
+from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Field
+from tallyproof.reports.blocks import (
+    Block,
+    Item,
+    Line,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    first,
+    note,
+)
+from tallyproof.reports.terminal import print_sections
+from tallyproof.reports.wording import clipped, counted, listed
+
+_CASES = 20
+_CASE_FIELDS = 6
+_PROBLEMS = 50
+_CELL_LENGTH = 28
+_CONVENTIONS = {
+    ".": "decimal point",
+    ",": "decimal comma",
+    "DMY": "day first",
+    "MDY": "month first",
+    "YMD": "year first",
+}
+
+
+class _Coverage(NamedTuple):
+    name: str
+    field: Field
+    labels: list[Any]
+    among: int  # cases, or rows for a column
+
+
+def inspection_json(corpus: Corpus) -> dict[str, Any]:
+    cases = msgspec.json.decode(msgspec.json.encode(corpus.cases))
+    for case in cases:
+        # A label's spelling is what differs between two files that mean the same.
+        del case["spelled"]
+    return {
+        "schema_version": "1.0",
+        "fields": msgspec.json.decode(msgspec.json.encode(corpus.fields)),
+        "coverage": {
+            one.name: {"labelled": len(one.labels), "of": one.among} for one in _coverage(corpus)
+        },
+        "cases": cases,
+        "problems": list(corpus.problems),
+    }
+
+
+def print_inspection(corpus: Corpus, console: Console) -> None:
+    shown, more = first(corpus.problems, _PROBLEMS, "Problems")
+    problems: list[Block] = [Item(Span(problem, "warn")) for problem in shown]
+    print_sections(
+        [
+            Section(f"Corpus  {corpus.root}", _overview(corpus)),
+            Section("Fields", _fields(corpus)),
+            Section("Labels", _cases(corpus)),
+            Section("Problems", [*problems, *more] or [Paragraph(Span("None found.", "good"))]),
+        ],
+        console,
+    )
+
+
+def _overview(corpus: Corpus) -> list[Block]:
+    documents = [document for case in corpus.cases for document in case.documents]
+    pages = sum(len(document.pages) or document.page_count for document in documents)
+    labelled = sum(bool(case.expected) for case in corpus.cases)
+    lines = [
+        f"{counted(len(corpus.cases), 'case')} ({labelled:,} labelled), "
+        f"{counted(len(documents), 'document')}, {counted(pages, 'page')}"
+    ]
+    slices = {
+        "Locales": Counter(d.locale for d in documents if d.locale != NO_LOCALE),
+        "Splits": Counter(case.split for case in corpus.cases if case.split),
+        "Currencies": Counter(case.currency for case in corpus.cases if case.currency),
+        "Traps": Counter(trap for case in corpus.cases for trap in case.traps),
+    }
+    for title, counts in slices.items():
+        if counts:
+            lines.append(f"{title}: {listed([f'{k} {n:,}' for k, n in counts.most_common()], 12)}")
+    return [Paragraph(line) for line in lines]
+
+
+def _coverage(corpus: Corpus) -> Iterator[_Coverage]:
+    def among(name: str, field: Field, holders: Sequence[Mapping[str, Any]]) -> _Coverage:
+        labels = [holder[field.name] for holder in holders if field.name in holder]
+        return _Coverage(name, field, labels, len(holders))
+
+    headers = [case.expected for case in corpus.cases]
+    for field in corpus.fields:
+        yield (own := among(field.name, field, headers))
+        rows = [row for label in own.labels for row in label or ()] if field.columns else []
+        for column in field.columns:
+            yield among(f"{field.name}.{column.name}", column, rows)
+
+
+def _fields(corpus: Corpus) -> list[Block]:
+    if not corpus.fields:
+        return [note("No labels: a run with --degrade measures stability, and needs none.")]
+    rows: list[list[Line]] = [
+        [
+            name,
+            ", ".join(_traits(field)),
+            field.role or "",
+            f"{len(labels):,} of {among:,}",
+            _cell(next((label for label in labels if label is not None), None)) if labels else "",
+        ]
+        for name, field, labels, among in _coverage(corpus)
+    ]
+    return [
+        Table(("field", "type", "role", "labelled", "example"), rows, figures=False),
+        note("To change a type or a role, set it under [field.NAME] in tallyproof.toml."),
+    ]
+
+
+def _traits(field: Field) -> Iterator[str]:
+    yield field.type
+    if field.convention:
+        yield _CONVENTIONS[field.convention]
+    if field.allowed:
+        yield counted(len(field.allowed), "value")
+
+
+def _cases(corpus: Corpus) -> list[Block]:
+    labelled = [case for case in corpus.cases if case.expected]
+    if not labelled:
+        return []
+    # Figures and dates are where a label can have been misunderstood.
+    telling = sorted(corpus.fields, key=_is_less_telling)[:_CASE_FIELDS]
+    fields = [field for field in corpus.fields if field in telling]
+    shown, more = first(labelled, _CASES, "Cases")
+    rows = [_row(case, fields) for case in shown]
+    if more or len(fields) < len(corpus.fields):
+        more.append(note("--json gives every label."))
+    return [Table(("case", *(field.name for field in fields)), rows, figures=False), *more]
+
+
+def _is_less_telling(field: Field) -> tuple[bool, bool]:
+    is_figure = field.type in ("amount", "number", "date")
+    return not (field.role in ("net", "tax", "total") or field.type == "rows"), not is_figure
+
+
+def _row(case: Case, fields: Sequence[Field]) -> list[Line]:
+    cells = (_cell(case.expected[f.name]) if f.name in case.expected else "" for f in fields)
+    return [case.id, *cells]
+
+
+def _cell(label: Any) -> Span:
+    if label is None:
+        return Span("absent", "faint")
+    if isinstance(label, list):
+        return Span(counted(len(label), "row"))
+    return Span(clipped(" ".join(label.split()), _CELL_LENGTH), "value")
