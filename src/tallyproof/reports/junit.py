@@ -59,7 +59,7 @@ def _gate(gate: Gate, audience: Audience) -> _Test:
         return _Test(gate.name)
     if gate.passed is None:
         return _Test(gate.name, "skipped", f"not measured: {gate.detail}")
-    message = wording.gate_reading(gate) or gate.detail
+    message = wording.gate_standing(gate) or gate.detail
     return _Test(gate.name, "failure", message, verdict.gate_details(gate, audience))
 
 

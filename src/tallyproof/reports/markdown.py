@@ -23,9 +23,8 @@ def run_markdown(run: JudgedRun) -> str:
 
 def comparison_markdown(comparison: Comparison, runs: Sequence[JudgedRun]) -> str:
     sections = changes.comparison_sections(comparison, change_reader(runs, _ROWS))
-    for run in runs:
+    for run, name in zip(runs, changes.run_names(comparison, runs), strict=True):
         own = [verdict.findings(run.result, owner(_ROWS)), verdict.errors(run.result, owner(_ROWS))]
-        name = run.record.name or run.record.extractor.name
         sections += [Section(f"{name}: {s.title}", s.blocks) for s in [*own, *_record(run)]]
     status = wording.comparison_status(comparison)
     return markdown(status, wording.comparison_scope(comparison), sections)

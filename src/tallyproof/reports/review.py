@@ -1,4 +1,4 @@
-"""review-queue.json, and what a confidence threshold would catch."""
+"""review-queue.json: the fields that a person should look at."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -30,7 +30,7 @@ _STYLES: dict[Tone, str] = {
 
 
 def print_run(run: JudgedRun, console: Console, written: Sequence[Path]) -> None:
-    _print_verdict(run.result.status, verdict.run_title(run.result), console)
+    print_verdict(run.result.status, verdict.run_title(run.result), console)
     print_sections([*outline.run_sections(run, owner(_ROWS)), _written(written)], console)
 
 
@@ -42,12 +42,12 @@ def print_comparison(
 ) -> None:
     """With `runs`, the user's own documents go by their ids rather than by hashes."""
     status = wording.comparison_status(comparison)
-    _print_verdict(status, wording.comparison_scope(comparison), console)
+    print_verdict(status, wording.comparison_scope(comparison), console)
     sections = changes.comparison_sections(comparison, change_reader(runs, _ROWS))
     print_sections([*sections, _written(written)], console)
 
 
-def _print_verdict(status: str, title: str, console: Console) -> None:
+def print_verdict(status: str, title: str, console: Console) -> None:
     _print_line([Span(status, wording.STATUS_TONES[status]), f"  {title}"], 0, console)
 
 

@@ -46,6 +46,10 @@ def seconds(time: float) -> str:
     return f"{time * 1000:.0f} ms" if time < 1 else f"{time:,.2f} s"
 
 
+def moment(iso_time: str) -> str:
+    return f"{iso_time[:10]} {iso_time[11:16]} UTC"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -108,11 +112,9 @@ def gate_figure(gate: Gate, figure: float | None) -> str:
     return percent(figure) if gate.name.endswith(_SHARE_GATES) else f"{figure:.4g}"
 
 
-def gate_limit(gate: Gate) -> str:
-    if gate.threshold is None:
-        return ""
-    bound = {"min": "at least", "max": "at most"}.get(gate.name[:3], "limit")
-    return f"{bound} {gate_figure(gate, gate.threshold)}"
+def gate_title(gate: Gate) -> str:
+    title = spoken(gate.name.removeprefix("min_").removeprefix("max_")).capitalize()
+    return title.replace(" cer", " CER").replace(" ocr", " OCR")
 
 
 def gate_state(gate: Gate) -> Span:
@@ -121,11 +123,13 @@ def gate_state(gate: Gate) -> Span:
     return Span("passed", "good") if gate.passed else Span("failed", "bad")
 
 
-def gate_reading(gate: Gate) -> str:
-    """As in "measured 40%, allowed at most 5%"."""
-    measured = [] if gate.measured is None else [f"measured {gate_figure(gate, gate.measured)}"]
-    limit = gate_limit(gate).replace("at least", "needs at least").replace("at most", "allows")
-    return ", ".join(filter(None, [*measured, limit]))
+def gate_standing(gate: Gate) -> str:
+    """As in "40%, at most 5% allowed"."""
+    words = [] if gate.measured is None else [gate_figure(gate, gate.measured)]
+    if gate.threshold is not None:
+        form = {"min": "at least {} needed", "max": "at most {} allowed"}.get(gate.name[:3])
+        words.append((form or "limit {}").format(gate_figure(gate, gate.threshold)))
+    return ", ".join(words)
 
 
 def verdict_reason(result: Result) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from tallyproof.judging.permutation import ALPHA
 from tallyproof.model.result import Change, Difference, Slice, Tally
-from tallyproof.model.runs import Comparison, Side
+from tallyproof.model.runs import Comparison, JudgedRun, Side
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import (
@@ -19,8 +20,6 @@ from tallyproof.reports.blocks import (
     note,
 )
 from tallyproof.reports.sections import accuracy, record, verdict
-
-_SIGNIFICANT = 0.05
 
 
 def _share(tally: Tally | None) -> str | None:
@@ -62,6 +61,12 @@ def sides(comparison: Comparison) -> Section:
     return Section("Side by side", [Table(["", *(side.name for side in every)], rows)])
 
 
+def run_names(comparison: Comparison, runs: Sequence[JudgedRun]) -> list[str]:
+    """What the comparison calls each of its sides that is a run."""
+    names = [side.name for side in comparison.sides if side.status is not None]
+    return names if len(names) == len(runs) else [run.record.id for run in runs]
+
+
 def tone(difference: Difference) -> Tone:
     return "bad" if difference.regression else "good" if difference.improvement else "strong"
 
@@ -95,9 +100,9 @@ def slice_name(part: Slice) -> str:
 
 def slice_call(part: Slice) -> Span:
     """Whether a slice moved by more than noise."""
-    if part.p_worse <= _SIGNIFICANT:
+    if part.p_worse <= ALPHA:
         return Span("worse", "bad")
-    return Span("better", "good") if part.p_better <= _SIGNIFICANT else Span("unclear", "faint")
+    return Span("better", "good") if part.p_better <= ALPHA else Span("unclear", "faint")
 
 
 def slice_row(part: Slice) -> list[Line]:

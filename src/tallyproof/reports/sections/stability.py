@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import fmean
 
-from tallyproof.model.result import Result
+from tallyproof.model.result import Result, Tally
 from tallyproof.model.verdicts import Reading
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
@@ -38,6 +38,10 @@ def mean_cer(readings: list[Reading]) -> float | None:
     return fmean(rates) if rates else None
 
 
+def matched(readings: list[Reading]) -> Tally:
+    return Tally(sum(r.correct for r in readings), sum(r.scored for r in readings))
+
+
 def documents(result: Result, audience: Audience) -> Section:
     names, has_cer = result.provenance.conditions, bool(result.metrics.cer)
     # The findings say more of clean generated pages than a count for each would.
@@ -66,9 +70,8 @@ def _badness(by_condition: ByCondition) -> float:
 
 
 def _cell(readings: list[Reading]) -> Line:
-    rate = mean_cer(readings)
-    correct, scored = sum(r.correct for r in readings), sum(r.scored for r in readings)
-    line: list[str | Span] = [] if rate is None else [wording.cer(rate), " " if scored else ""]
-    if scored:
-        line.append(Span(f"{correct}/{scored}", "faint" if correct == scored else "bad"))
+    rate, fields = mean_cer(readings), matched(readings)
+    line: list[str | Span] = [] if rate is None else [wording.cer(rate), " " if fields.of else ""]
+    if fields.of:
+        line.append(Span(f"{fields.count}/{fields.of}", "faint" if fields.share == 1 else "bad"))
     return line or wording.NOTHING

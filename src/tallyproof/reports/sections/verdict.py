@@ -56,12 +56,15 @@ def errors(result: Result, audience: Audience) -> Section:
 
 
 def gates(result: Result, audience: Audience) -> Section:
-    ordered = sorted(result.gates, key=lambda gate: (False, None, True).index(gate.passed))
-    return Section("Gates", [_gate(gate, audience) for gate in ordered])
+    return Section("Gates", [_gate(gate, audience) for gate in failed_first(result.gates)])
+
+
+def failed_first(every: tuple[Gate, ...]) -> list[Gate]:
+    return sorted(every, key=lambda gate: (False, None, True).index(gate.passed))
 
 
 def _gate(gate: Gate, audience: Audience) -> Item:
-    reading = wording.gate_reading(gate)
+    reading = wording.gate_standing(gate)
     line: Line = [wording.gate_state(gate), " ", Span(gate.name, "strong")]
     quiet = gate.passed and not gate.offenders
     return Item(

@@ -1,0 +1,178 @@
+"""Holding an OCR service, ours or another, to the contract. Latency is recorded, never gated."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import httpx2
+import msgspec
+from msgspec.structs import replace
+from rich.console import Console
+
+from tallyproof.corpus.inputs import prepare_input
+from tallyproof.corpus.pages import encode_png, page_size, read_pages
+from tallyproof.errors import UsageError
+from tallyproof.extractors.endpoint import below, is_loopback, origin, parse_url
+from tallyproof.extractors.replies import MAX_REPLY_BYTES
+from tallyproof.model.answers import CLEAN
+from tallyproof.model.codec import Record, decode
+from tallyproof.model.corpus import Corpus, Document
+from tallyproof.reports import wording
+from tallyproof.reports.blocks import Item, Section, Span
+from tallyproof.reports.terminal import print_sections, print_verdict
+from tallyproof.scoring.ocr_shape import boxes_inside, valid_confidence
+from tallyproof.service import protocol
+
+DOCUMENTS = 5
+_KEYS = ("text", "confidence", "boxes")
+_TIMEOUT = 120.0
+
+
+class Outcome(Record, frozen=True):
+    name: str
+    passed: bool
+    problem: str | None
+    seconds: float
+
+
+class Contract(Record, frozen=True):
+    service: str
+    passed: bool
+    checks: tuple[Outcome, ...]
+
+
+class _Probe(NamedTuple):
+    name: str
+    status: int
+    fault: Callable[[dict[str, Any]], str | None]  # what is wrong with the reply, if anything
+    files: dict[str, Any] | None = None  # None asks for health
+
+
+def check_contract(url: str, corpus: Corpus, max_side: int | None = None) -> Contract:
+    """`url` is the service's own address, or that of its OCR route."""
+    given = parse_url(url, "The service")
+    base = given.copy_with(path=given.path.rstrip("/").removesuffix(protocol.OCR_PATH) or "/")
+    health = _Probe("health answers an object", 200, lambda reply: None)
+    probes = [health, *_documents(corpus, max_side), *_refusals()]
+    # HTTP_PROXY would send a document that is meant for this machine somewhere else.
+    with httpx2.Client(timeout=_TIMEOUT, trust_env=not is_loopback(base)) as client:
+        checks = tuple(_check(client, base, probe) for probe in probes)
+    return Contract(origin(base), all(check.passed for check in checks), checks)
+
+
+def print_contract(contract: Contract, console: Console) -> None:
+    failed = sum(not check.passed for check in contract.checks)
+    count = wording.counted(len(contract.checks), "check")
+    reason = f"{failed} of {count} failed" if failed else f"{count} hold"
+    print_verdict("FAIL" if failed else "PASS", f"{contract.service}: {reason}", console)
+    items = [
+        Item(
+            [
+                Span("passed", "good") if check.passed else Span("failed", "bad"),
+                f" {check.name} ",
+                Span(wording.seconds(check.seconds), "faint"),
+            ],
+            [check.problem] if check.problem else [],
+        )
+        for check in contract.checks
+    ]
+    print_sections([Section("Checks", items)], console)
+
+
+def _refusals() -> list[_Probe]:
+    field, words = protocol.UPLOAD_FIELD, b"This is no picture.\n"
+    large = b"\x89PNG\r\n\x1a\n".ljust(protocol.MAX_UPLOAD_BYTES + 1, b"\0")
+    uploads: dict[str, tuple[int, dict[str, Any]]] = {
+        "a missing file": (400, {"note": (None, "no file")}),
+        "a .txt file": (400, {field: ("notes.txt", words, "text/plain")}),
+        "a .png that is no image": (400, {field: ("page.png", words, "image/png")}),
+        f"over {protocol.MAX_UPLOAD_MIB} MiB": (413, {field: ("page.png", large, "image/png")}),
+    }
+    return [
+        _Probe(f"{what} gives {status}", status, _refusal_fault, files)
+        for what, (status, files) in uploads.items()
+    ]
+
+
+def _documents(corpus: Corpus, max_side: int | None) -> Iterator[_Probe]:
+    every = [document for _, document in corpus.documents().values()]
+    count = min(DOCUMENTS, len(every))
+    with TemporaryDirectory(prefix="tallyproof-") as scratch:
+        for document in (every[n * len(every) // count] for n in range(count)):
+            path = _first_page(corpus.root / document.path, document, max_side, Path(scratch))
+            if path.stat().st_size > protocol.MAX_UPLOAD_BYTES:
+                raise UsageError(
+                    f"{document.path} is over the {protocol.MAX_UPLOAD_MIB} MiB that a service "
+                    "must take. Pass --max-side (such as --max-side 2000)."
+                )
+            fault = partial(_reading_fault, size=page_size(path))
+            files = {protocol.UPLOAD_FIELD: (path.name, path.read_bytes())}
+            yield _Probe(f"{document.path} is read", 200, fault, files)
+
+
+def _first_page(source: Path, document: Document, max_side: int | None, scratch: Path) -> Path:
+    """As an image: the contract promises nothing of PDFs."""
+    page = replace(document, pages=document.pages[:1] or (1,))
+    path = prepare_input(source, page, CLEAN, max_side=max_side, scratch=scratch)
+    if path.suffix.lower() != ".pdf":
+        return path
+    image = scratch / f"{path.stem}.png"
+    image.write_bytes(encode_png(read_pages(path)[0]))
+    return image
+
+
+def _check(client: httpx2.Client, base: httpx2.URL, probe: _Probe) -> Outcome:
+    started = time.perf_counter()
+    try:
+        problem = _problem(probe, *_exchange(client, base, probe))
+    except httpx2.RequestError as error:
+        if probe.files is None and isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+            raise UsageError(
+                f"Cannot connect to {origin(base)}. Start the service, or check the address."
+            ) from None
+        problem = f"no answer ({type(error).__name__})"
+    return Outcome(probe.name, problem is None, problem, round(time.perf_counter() - started, 4))
+
+
+def _exchange(client: httpx2.Client, base: httpx2.URL, probe: _Probe) -> tuple[int, bytes]:
+    method, path = ("POST", protocol.OCR_PATH) if probe.files else ("GET", protocol.HEALTH_PATH)
+    deadline, body = time.monotonic() + _TIMEOUT, bytearray()
+    with client.stream(method, below(base, path), files=probe.files) as response:
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                raise httpx2.ReadError("The reply does not end.")
+    return response.status_code, bytes(body)
+
+
+def _problem(probe: _Probe, status: int, body: bytes) -> str | None:
+    if status != probe.status:
+        return f"the status is {status}, not {probe.status}"
+    try:
+        reply = decode(body)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return "the reply is not JSON"
+    return probe.fault(reply) if isinstance(reply, dict) else "the reply is no JSON object"
+
+
+def _refusal_fault(reply: dict[str, Any]) -> str | None:
+    message = reply.get("error")
+    return None if isinstance(message, str) and message else 'the reply has no "error" message'
+
+
+def _reading_fault(reply: dict[str, Any], size: tuple[int, int]) -> str | None:
+    if set(reply) != set(_KEYS):
+        keys = wording.clipped(", ".join(reply)) or "none"
+        return f"the keys must be exactly {', '.join(_KEYS)}, and are: {keys}"
+    text, confidence, boxes = (reply[key] for key in _KEYS)
+    rules = {
+        "text must be a string that is not empty": isinstance(text, str) and text.strip(),
+        "confidence must be a number from 0 to 1": valid_confidence(confidence),
+        "boxes must be one or more [x, y, w, h] inside the {} × {} image".format(*size): (
+            boxes and boxes_inside(boxes, size)
+        ),
+    }
+    return "; ".join(rule for rule, holds in rules.items() if not holds) or None
