@@ -54,7 +54,7 @@ def run_program(words: list[str], timeout: float) -> bytes:
         try:
             status = _wait(process, output.fileno(), timeout)
         finally:
-            _end(process)
+            end_process_tree(process)
         if status != 0:
             ended = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
             raise CallError(f"The command {ended}.", ended)
@@ -75,7 +75,7 @@ def _wait(process: "subprocess.Popen[bytes]", output: int, timeout: float) -> in
             raise timed_out(timeout)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def end_process_tree(process: "subprocess.Popen[bytes]") -> None:
     """End the program and all that it started."""
     if sys.platform == "win32":
         if process.poll() is None:
@@ -92,4 +92,4 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 def end_programs() -> None:
     """After Ctrl-C, the threads that wait on programs may never get to end them."""
     for process in list(_running):
-        _end(process)
+        end_process_tree(process)

@@ -2,9 +2,12 @@
 
 import hashlib
 from decimal import Decimal
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import msgspec
+
+T = TypeVar("T")
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 _SORTED = msgspec.json.Encoder(decimal_format="number", order="sorted")
@@ -29,6 +32,17 @@ def encode_pretty(value: Any) -> bytes:
 def decode(data: bytes | str) -> Any:
     """Untyped JSON. Raises `msgspec.DecodeError`."""
     return _DECODER.decode(data)
+
+
+def decode_as(data: bytes | str, kind: type[T]) -> T:
+    """JSON as a record, validated. Raises `msgspec.DecodeError`."""
+    decoded: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    return decoded
+
+
+@cache
+def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind, float_hook=Decimal)
 
 
 def digest(value: Any) -> str:

@@ -6,25 +6,11 @@ from typing import Any
 from tallyproof.model.answers import Answer, Description
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Corpus, Field
+from tallyproof.model.entries import Entry
 from tallyproof.model.options import ExtractorOptions
 from tallyproof.model.result import Difference, Metrics, Provenance, Result
 from tallyproof.model.settings import Settings
-
-
-class Latency(Record, frozen=True):
-    calls: int
-    median: float
-    p95: float
-
-
-class Spending(Record, frozen=True, kw_only=True):
-    """Seconds, tokens and money. A server may cache, so repeats are timed apart."""
-
-    first_sight: Latency | None = None
-    repeated: Latency | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cost: float | None = None
+from tallyproof.model.spending import Spending
 
 
 class Source(Record, frozen=True):
@@ -80,6 +66,7 @@ class JudgedRun(Record, frozen=True, kw_only=True):
     corpus: Corpus
     answers: tuple[Answer, ...]
     result: Result
+    entry: Entry
 
 
 class Side(Record, frozen=True, kw_only=True):

@@ -213,5 +213,7 @@ def _figures(keys: Keys, rows: Mapping[str, list[Keys]], fields: tuple[Field, ..
         others=[amount for role, amount in amounts if role is None and amount],
         rows=None
         if items is None
-        else [{c.role: row.get(c.name) for c in items.columns if c.role} for row in rows[items.name]],
+        else [
+            {c.role: row.get(c.name) for c in items.columns if c.role} for row in rows[items.name]
+        ],
     )

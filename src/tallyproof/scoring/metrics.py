@@ -23,7 +23,9 @@ def rounded(figure: float) -> float:
 def tallies(marks: Iterable[tuple[K, bool]]) -> dict[K, Tally]:
     """How many of each key's marks are true, in the order the keys first appear."""
     counts = Counter(marks)
-    return {key: Tally(counts[key, True], counts[key, True] + counts[key, False]) for key, _ in counts}
+    return {
+        key: Tally(counts[key, True], counts[key, True] + counts[key, False]) for key, _ in counts
+    }
 
 
 def shares(marks: Iterable[tuple[K, bool]]) -> dict[K, float]:
@@ -67,7 +69,9 @@ def measure(sheet: Sheet) -> Metrics:
         date_swap_rate=shares(_per_answer((v, _is_swapped(v)) for v in dates)),
         split_accuracy=shares((split, v.correct) for v in header if (split := splits[v.case])),
         condition_accuracy=shares(
-            (verdict.condition, verdict.correct) for verdict in sheet.verdicts if verdict.rows is None
+            (verdict.condition, verdict.correct)
+            for verdict in sheet.verdicts
+            if verdict.rows is None
         ),
         cer=means((r.condition, r.cer) for r in readings if r.cer is not None),
         flawless=Tally(sum(not wrong for _, wrong in flawed), len(flawed)),

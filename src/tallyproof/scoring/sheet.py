@@ -87,4 +87,6 @@ def _reading(answer: Answer, verdicts: Sequence[Verdict], strings: list[str]) ->
     header = [verdict.correct for verdict in verdicts if verdict.rows is None]
     edits, length = field_edits(strings, answer.text or "") if strings else (0, 0)
     cer = (edits / length, edits, length) if length else (None, None, None)
-    return Reading(call.case, call.locale, call.condition, call.repeat, sum(header), len(header), *cer)
+    return Reading(
+        call.case, call.locale, call.condition, call.repeat, sum(header), len(header), *cer
+    )

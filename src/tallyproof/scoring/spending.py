@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from tallyproof.model.answers import Answer
-from tallyproof.model.runs import Latency, Spending
+from tallyproof.model.spending import Latency, Spending
 from tallyproof.scoring.values import is_number
 
 

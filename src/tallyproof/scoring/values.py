@@ -9,14 +9,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from tallyproof.locales import (
-    Profile,
-    read_amount,
-    read_amount_by,
-    read_currency,
-    read_date,
-    read_date_by,
-)
+from tallyproof.labels import read_printed
+from tallyproof.locales import Profile, read_currency
 from tallyproof.model.codec import Record, encode, exact, plain
 from tallyproof.model.corpus import Field
 
@@ -114,28 +108,14 @@ def _spell(raw: Any) -> str:
     return plain(exact(raw)) if is_number(raw) else encode(raw).decode().strip('"')
 
 
-def _read_number(text: str, field: Field, rules: Rules) -> Value:
-    money = field.type == "amount"
-    bare = text if money else text.strip("% ")
-    currency = rules.currency if money else None
-    if rules.profile is None and field.convention:
-        number = read_amount_by(bare, field.convention, currency)
-    else:
-        number = read_amount(bare, rules.profile, currency)
-    if number is None:
+def _read_figure(text: str, field: Field, rules: Rules) -> Value:
+    figure = read_printed(field, text, rules.profile, rules.currency)
+    if figure is None:
         return Value((text,), text, None)
-    canonical = _PLAIN_NUMBER.fullmatch(text) and Decimal(text) == number
-    return Value(number, text, plain(number), not canonical)
-
-
-def _read_date(text: str, field: Field, rules: Rules) -> Value:
-    if rules.profile is None and field.convention:
-        day = read_date_by(text, field.convention)
-    else:
-        day = read_date(text, rules.profile)
-    if day is None:
-        return Value((text,), text, None)
-    iso = day.isoformat()
+    if isinstance(figure, Decimal):
+        canonical = _PLAIN_NUMBER.fullmatch(text) and Decimal(text) == figure
+        return Value(figure, text, plain(figure), not canonical)
+    iso = figure.isoformat()
     return Value(iso, text, iso, not text.startswith(iso))
 
 
@@ -148,7 +128,7 @@ def _read_text(text: str, field: Field, rules: Rules) -> Value:
 _READERS: dict[str, Callable[[str, Field, Rules], Value]] = {
     "id": lambda text, field, rules: Value(text, text, text),
     "text": _read_text,
-    "amount": _read_number,
-    "number": _read_number,
-    "date": _read_date,
+    "amount": _read_figure,
+    "number": _read_figure,
+    "date": _read_figure,
 }

@@ -1,0 +1,75 @@
+"""Results on stdout, progress on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from tallyproof.model.answers import Answer
+    from tallyproof.model.runs import RunRecord
+
+_LOG_SECONDS = 10.0
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    # In a log, a line that is not wrapped can be searched for and copied.
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+
+
+def print_bytes(content: bytes) -> None:
+    """JSON is UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of how many are done and how many there are."""
+    from tallyproof.reports.blocks import visible
+
+    if not sys.stderr.isatty():
+        yield _log_lines(visible(title))
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(visible(title), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _log_lines(title: str) -> Callable[[int, int], None]:
+    """A log cannot redraw a bar. It gets a line now and then, so that a long run shows life."""
+    last = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _LOG_SECONDS:
+            last = time.monotonic()
+            print(f"{title}: {done} of {total}", file=sys.stderr, flush=True)
+
+    return show
+
+
+@contextmanager
+def run_progress(record: "RunRecord", calls: int) -> Iterator[Callable[["Answer"], None]]:
+    done = count(1)
+    with progress_bar(record.name or record.extractor.name) as show:
+        show(0, calls)
+        yield lambda answer: show(next(done), calls)

@@ -1,0 +1,59 @@
+"""The one place where whatever happened becomes a message and an exit code."""
+
+import errno
+import io
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+
+import click
+
+from tallyproof.errors import TallyproofError
+
+CANNOT_JUDGE = 2
+
+_MAX_LINES = 50
+_MENDS = {
+    errno.ENOSPC: "Free some disk space.",
+    errno.EACCES: "Check its permissions, or work in a folder that you can write to.",
+    errno.EROFS: "Work in a folder that you can write to.",
+}
+
+
+def run_command_line(group: click.Group, arguments: Sequence[str] | None = None) -> int:
+    """A command returns its exit code. No failure of ours may look like a failed gate, exit 1."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows pipe may not have every character
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with group.make_context(
+            "tallyproof", list(sys.argv[1:] if arguments is None else arguments)
+        ) as context:
+            return int(group.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+    except KeyboardInterrupt as stop:
+        _say("Stopped.", stop)
+    except TallyproofError as error:
+        _say(str(error), error)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _say(f"{where}{error.strerror or error}. {_MENDS.get(error.errno or 0, '')}".strip(), error)
+    except Exception as error:
+        traceback.print_exc()
+        _say("This is a bug in tallyproof, and says nothing about your extractor.", error)
+    return CANNOT_JUDGE
+
+
+def _say(message: str, error: BaseException) -> None:
+    from tallyproof.reports.blocks import visible
+
+    lines = " ".join([message, *getattr(error, "__notes__", ())]).split("\n")
+    if len(lines) > _MAX_LINES:
+        lines[_MAX_LINES - 1 : -1] = [f"... and {len(lines) - _MAX_LINES} more problems"]
+    for line in lines:
+        click.echo(f"tallyproof: {visible(line)}", err=True)

@@ -1,0 +1,170 @@
+"""The commands that make or remake a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tallyproof.cli import flags, verdict
+from tallyproof.cli.console import console, print_bytes, progress_bar, run_progress
+from tallyproof.cli.flags import flag
+from tallyproof.cli.verdict import JudgingCommand, judging
+
+if TYPE_CHECKING:
+    from tallyproof.model.settings import Settings
+    from tallyproof.workflows.run import Planned
+
+_PLANTED = """
+This is the planted bug, caught: the demo's `regex` extractor takes every comma for a thousands
+mark. It is right on English invoices, and misreads the money on German and Spanish ones.
+
+Try next:
+  tallyproof explain latest
+      prove that the number format, and nothing else, is the cause
+  tallyproof run {corpus} --extractor ocr
+      real OCR on the same pages (needs the [ocr] extra)
+  tallyproof run {corpus} --extractor python:my_extractor.py:extract
+      your own extractor"""
+
+
+@click.command(cls=JudgingCommand)
+@click.argument("corpus")
+@flag(
+    "--extractor",
+    "SPEC",
+    "regex, ocr, tesseract, python:FILE.py:NAME, 'command:PROGRAM {file}', http://URL, "
+    "saved:PATH, llm[:MODEL], ollama:MODEL, or a name in tallyproof.toml. Repeat it to compare.",
+    multiple=True,
+)
+@flags.corpus_flags
+@flag("--fields", "A,B|all", "The fields to ask for and score.")
+@flag("--degrade", "A,B|standard", "Conditions to run beside clean, such as rotate:3,jpeg:30.")
+@flag("--repeats", "N", "Calls per document. [ollama and comparisons: 3; else 1]")
+@flag("--max-side", "PX", "Shrink pages whose long side is above this.")
+@flag("--name", "NAME", "A name to find the run by.")
+@flags.calling_flags
+@flag("--map", "VENDOR|FILE", "Map replies to fields: textract, google, azure, or a TOML file.")
+@flag("--language", "CODE", "Tesseract's language data, such as deu or eng+deu. [eng]")
+@flag("--upload-field", "NAME", "The multipart field for http://. [image]")
+@flag("--header-env", "HEADER=VARIABLE", "Send a header from the environment.", multiple=True)
+@flag("--context-tokens", "N", "Ollama's context window. [32768]")
+@flag("--output-tokens", "N", "The longest reply of a model. [8192]")
+@flag("--gpu-samples", None, "Record this host's GPU use during the run.")
+@flag("--gpu-command", "COMMAND", "Record this command's output, for a GPU on another machine.")
+@click.option("--dry-run", is_flag=True, help="Print the number of calls, and send nothing.")
+@flags.gate_flags
+@flags.regression_flag
+@flags.output_flags
+def run(
+    corpus: str,
+    as_json: bool,
+    dry_run: bool,
+    fail_on_regression: bool,
+    header_env: Sequence[str],
+    **given: Any,
+) -> int:
+    """Run extractors over a corpus, score their answers, and apply the gates."""
+    from tallyproof.workflows.config import load_settings
+    from tallyproof.workflows.run import plan_runs
+
+    given["extractor"] = given["extractor"] or None
+    given["headers_env"] = dict(pair.partition("=")[::2] for pair in header_env) or None
+    if dry_run:
+        _print_calls(plan_runs(corpus, load_settings(given)), as_json=as_json)
+        return 0
+    with judging(given) as settings:
+        if fail_on_regression and len(settings.extractor) < 2:
+            raise click.UsageError("--fail-on-regression needs two extractors. Or use --baseline.")
+        return _run(corpus, settings, as_json=as_json, gated=fail_on_regression)
+
+
+def _run(corpus: str | Path, settings: "Settings", *, as_json: bool, gated: bool = False) -> int:
+    from tallyproof.workflows.outputs import write_reports
+    from tallyproof.workflows.run import plan_runs, run_all
+
+    plans = plan_runs(corpus, settings)
+    if len(plans) == 1:
+        (only,) = run_all(corpus, plans, run_progress)
+        return verdict.show_run(only, settings, as_json=as_json)
+
+    from tallyproof.reports.terminal import print_run
+    from tallyproof.workflows.compare import compare_runs
+
+    runs = []
+    for judged in run_all(corpus, plans, run_progress):
+        written = write_reports(judged)
+        if not as_json:
+            print_run(judged, console(), written)
+            click.echo()
+        verdict.say_problems(judged)
+        runs.append(judged)
+    comparison = compare_runs(runs, gated=gated)
+    verdict.show_comparison(comparison, runs, settings, as_json=as_json)
+    codes = [judged.result.exit_code for judged in runs]
+    return max(verdict.comparison_exit_code(comparison, gated=gated), *codes)
+
+
+def _print_calls(plans: Sequence["Planned"], *, as_json: bool) -> None:
+    from tallyproof.model.codec import encode_pretty
+
+    first = plans[0]
+    total = sum(len(planned.calls) for planned in plans)
+    if as_json:
+        each = [{"extractor": planned.spec, "calls": len(planned.calls)} for planned in plans]
+        print_bytes(encode_pretty({"calls": total, "extractors": each}))
+        return
+    for planned in plans:
+        click.echo(
+            f"{planned.spec}: {len(first.corpus.documents())} documents × "
+            f"{len(first.conditions)} conditions × {planned.repeats} repeats"
+        )
+    click.echo(f"{total} calls would be made. Nothing was sent.")
+
+
+@click.command(cls=JudgingCommand)
+@flags.count_and_seed
+@flags.gate_flags
+@flags.output_flags
+def demo(count: int, seed: int, as_json: bool, **given: Any) -> int:
+    """Generate invoices, and catch a planted locale bug in them."""
+    from tallyproof.workflows.demo import demo_corpus
+
+    # A project's tallyproof.toml is about its own corpus and extractor.
+    with judging(given | {"extractor": "regex"}, config=False) as settings:
+        with progress_bar("generating") as show:
+            corpus = demo_corpus(count, seed, show)
+        code = _run(corpus, settings, as_json=as_json)
+    if code != 2:
+        click.echo(_PLANTED.format(corpus=corpus), err=as_json)
+    return code
+
+
+@click.command(cls=JudgingCommand)
+@click.argument("run")
+@flags.calling_flags
+@flags.output_flags
+def resume(run: str, as_json: bool, **given: Any) -> int:
+    """Make a run's missing and failed calls, and judge it again."""
+    from tallyproof.workflows.config import given_settings
+    from tallyproof.workflows.run import resume as resume_run
+
+    with judging(given):
+        judged = resume_run(run, run_progress, **given_settings(given))
+        return verdict.show_run(judged, judged.record.settings, as_json=as_json)
+
+
+@click.command(cls=JudgingCommand)
+@click.argument("run")
+@flag("--corpus", "CORPUS", "The same documents with other labels.")
+@flags.corpus_flags
+@flag("--fields", "A,B", "Score only these of the fields that the run asked for.")
+@flag("--name", "NAME", "A name to find the new run by.")
+@flags.gate_flags
+@flags.output_flags
+def rescore(run: str, corpus: str | None, as_json: bool, **given: Any) -> int:
+    """Score a run's saved answers again, as a new run, with no call."""
+    from tallyproof.workflows.rescore import rescore as rescore_run
+
+    with judging(given) as settings:
+        return verdict.show_run(rescore_run(run, corpus, given), settings, as_json=as_json)

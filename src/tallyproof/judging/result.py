@@ -1,0 +1,121 @@
+"""From a run's answers to its result."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from tallyproof.judging import accuracy_gates, stability_gates
+from tallyproof.judging.entries import make_entry
+from tallyproof.judging.errors import group_errors
+from tallyproof.judging.findings import find
+from tallyproof.judging.gates import Evidence, apply_gates
+from tallyproof.model.answers import Answer
+from tallyproof.model.codec import digest, plain
+from tallyproof.model.corpus import Corpus
+from tallyproof.model.entries import Entry
+from tallyproof.model.result import SCHEMA_VERSION, ErrorGroup, Gate, Provenance, Result
+from tallyproof.model.runs import RunRecord
+from tallyproof.model.verdicts import Check
+from tallyproof.scoring.metrics import measure
+from tallyproof.scoring.sheet import score_answers
+from tallyproof.version import __version__
+
+GATES = (*accuracy_gates.GATES, *stability_gates.GATES)
+
+
+def judge(
+    record: RunRecord, corpus: Corpus, answers: Sequence[Answer], baseline: Sequence[Entry] | None
+) -> tuple[Result, Entry]:
+    """`answers` has at most one per call, in the order of the corpus."""
+    sheet = score_answers(corpus, record.fields, answers, record.settings)
+    metrics = measure(sheet)
+    evidence = Evidence(sheet, metrics, record.conditions)
+    gates, unmeasured = apply_gates(GATES, evidence, record.settings)
+    provenance = _provenance(record, corpus)
+    errors = group_errors(answers, corpus.control)
+    gaps = tuple(_gaps(record, provenance, len(answers), errors))
+    problems = gaps or tuple(unmeasured)
+    result = Result(
+        schema_version=SCHEMA_VERSION,
+        passed=_passed(gates, problems),
+        complete=not gaps,
+        problems=problems,
+        provenance=provenance,
+        metrics=metrics,
+        gates=tuple(gates),
+        findings=find(sheet.verdicts, corpus),
+        errors=errors,
+        baseline=None,
+        documents=tuple(scored.reading for scored in sheet.answers.values()),
+        arithmetic=tuple(
+            Check(call.case, call.locale, call.condition, call.repeat, name, message)
+            for call, scored in sheet.answers.items()
+            for name, messages in scored.arithmetic.items()
+            for message in messages
+        ),
+        verdicts=tuple(sheet.verdicts),
+    )
+    limits = {
+        g.name: g.threshold for g in gates if g.passed is not None and g.threshold is not None
+    }
+    entry = make_entry(result, record, corpus, limits)
+    if baseline is not None and result.complete:
+        result = _held_to(baseline, result, entry, corpus, PurePath(record.settings.baseline or ""))
+    return result, entry
+
+
+def _held_to(
+    baseline: Sequence[Entry], result: Result, entry: Entry, corpus: Corpus, file: PurePath
+) -> Result:
+    from tallyproof.judging.baselines import hold  # loads numpy
+
+    case_ids = {name: case for case, name in corpus.public_names().items()}
+    held = hold(entry, baseline, case_ids, file.name if file.is_absolute() else file.as_posix())
+    gates, problems = result.gates + held.gates, result.problems + held.problems
+    passed = _passed(gates, problems)
+    return replace(result, gates=gates, problems=problems, passed=passed, baseline=held.difference)
+
+
+def _passed(gates: Sequence[Gate], problems: Sequence[str]) -> bool | None:
+    measured = [gate.passed for gate in gates if gate.passed is not None]
+    return False if problems else all(measured) if measured else None
+
+
+def _gaps(
+    record: RunRecord, provenance: Provenance, made: int, errors: Sequence[ErrorGroup]
+) -> Iterator[str]:
+    planned = provenance.documents * len(record.conditions) * record.repeats
+    if errors:
+        failed = sum(group.count for group in errors)
+        yield f"{failed} of {planned} calls failed: {errors[0].summary}."
+    if made < planned:
+        yield f"{planned - made} of {planned} calls were not made."
+    elif record.finished is None:
+        yield "The run was stopped before its extractor could be checked for changes."
+    yield from record.problems
+
+
+def _provenance(record: RunRecord, corpus: Corpus) -> Provenance:
+    sources = record.sources
+    documents = sorted((source.sha256, source.pages, source.locale) for source in sources)
+    references = sorted((s.sha256, s.pages, s.locale, s.reference_sha256) for s in sources)
+    return Provenance(
+        tallyproof=__version__,
+        scoring_version=record.scoring_version,
+        os=record.os,
+        python=record.python,
+        extractor=replace(record.extractor, observed={}),
+        generated=corpus.generated,
+        corpus_fingerprint=digest(references),
+        documents_fingerprint=digest(documents),
+        documents=len(sources),
+        control=corpus.control,
+        locales=tuple(dict.fromkeys(source.locale for source in sources)),
+        fields=tuple(field.name for field in record.fields),
+        conditions=record.conditions,
+        repeats=record.repeats,
+        amount_tolerance=plain(Decimal(record.settings.amount_tolerance).normalize()),
+        canonical=record.settings.canonical,
+    )

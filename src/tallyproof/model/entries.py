@@ -1,0 +1,41 @@
+"""A run without its values: what a baseline stores and a comparison pairs."""
+
+from tallyproof.model.codec import Record
+from tallyproof.model.result import Provenance, Tally
+from tallyproof.model.spending import Spending
+from tallyproof.model.verdicts import Outcome
+
+
+class EntryRow(Record, frozen=True, omit_defaults=True):
+    """One answer. `document` is the case's public name."""
+
+    document: str
+    locale: str
+    condition: str
+    repeat: int
+    cer: float | None = None
+    fields: dict[str, Outcome] = {}
+    # Per list: a 1 or 0 for each labelled row, then one for "no row was invented".
+    rows: dict[str, str] = {}
+    causes: dict[str, tuple[str, ...]] = {}
+
+
+class Means(Record, frozen=True):
+    """Per condition."""
+
+    cer: dict[str, float]
+    fields: dict[str, Tally]
+    rows: dict[str, Tally]
+
+
+class Entry(Record, frozen=True, kw_only=True):
+    schema_version: str
+    id: str
+    date: str
+    reason: str | None = None  # given when it is added to a baseline file
+    complete: bool
+    provenance: Provenance
+    thresholds: dict[str, float]
+    means: Means
+    spending: Spending
+    rows: tuple[EntryRow, ...]

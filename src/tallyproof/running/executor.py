@@ -1,0 +1,117 @@
+"""Spreading a run's calls over its callers."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+from tallyproof.errors import UsageError
+from tallyproof.extractors.contract import Extractor
+from tallyproof.extractors.specs import load, traits
+from tallyproof.model.answers import Answer, Description
+from tallyproof.model.codec import decode_as, encode
+from tallyproof.model.settings import Settings
+from tallyproof.running.in_process import InProcess
+from tallyproof.running.jobs import Caller, Job, Setup
+from tallyproof.running.process import WorkerProcess
+
+_WAKE_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt a wait
+
+
+class Executor:
+    """Opens the callers that an extractor needs. `target` is a Python object in place of a spec."""
+
+    def __init__(self, setup: Setup, settings: Settings, calls: int, target: Any = None) -> None:
+        self._callers: list[Caller] = []
+        self._stop = threading.Event()
+        # The user's own object may be tied to its thread, as a database connection is.
+        self._inline = target is not None and settings.jobs in (None, 1)
+        try:
+            self._open(setup, settings, max(calls, 1), target)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, setup: Setup, settings: Settings, calls: int, target: Any) -> None:
+        options = setup.options
+        if settings.cluster and (options is None or setup.replays):
+            raise UsageError("--cluster needs an extractor that its workers can load from a spec.")
+        if options is None:
+            extractor, jobs = Extractor(target, settings.map), min(settings.jobs or 1, calls)
+            extractor.prepare(setup.fields)
+            self._callers += (InProcess(extractor, setup, settings.timeout) for _ in range(jobs))
+            return
+        assert options.timeout
+        if settings.cluster:
+            from tallyproof.running.cluster import Cluster
+
+            cluster = Cluster(settings.cluster, setup, options.timeout)
+            self._callers += [cluster] * min(settings.jobs or cluster.slots, calls)
+            return
+        jobs = min(settings.jobs or traits(options).jobs or cores(), calls)
+        if traits(options).process:
+            self._callers += (WorkerProcess(setup, options.timeout) for _ in range(jobs))
+        else:
+            extractor = load(options)
+            extractor.prepare(setup.fields)
+            self._callers += (InProcess(extractor, setup) for _ in range(jobs))
+
+    def describe(self) -> Description:
+        """As it will read back from run.json, so that the two can be compared."""
+        return decode_as(encode(self._callers[0].describe()), Description)
+
+    def run(self, jobs: Iterable[Job], record: Callable[[Answer], None]) -> None:
+        """Make the calls, until one fails fatally. `record` is called from several threads."""
+        waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        for job in jobs:
+            waiting.put(job)
+        halted = threading.Event()
+        faults: list[BaseException] = []
+
+        def work(caller: Caller) -> None:
+            try:
+                while not (halted.is_set() or self._stop.is_set()):
+                    answer = caller.answer(waiting.get_nowait())
+                    if answer.error and self._stop.is_set():
+                        return  # it failed because we are closing, which says nothing of it
+                    record(answer)
+                    if answer.error and answer.error.fatal:
+                        halted.set()
+            except queue.Empty:
+                pass
+            except BaseException as fault:
+                faults.append(fault)
+                halted.set()
+
+        if self._inline:
+            work(self._callers[0])
+        else:
+            _in_threads(work, self._callers)
+        if faults:
+            raise faults[0]
+
+    def close(self) -> None:
+        self._stop.set()
+        _in_threads(lambda caller: caller.close(), dict.fromkeys(self._callers))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1
+
+
+def _in_threads(work: Callable[[Caller], None], callers: Iterable[Caller]) -> None:
+    # Daemon threads: after Ctrl-C, a request that is still in flight must not hold up the exit.
+    threads = [threading.Thread(target=work, args=(caller,), daemon=True) for caller in callers]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        while thread.is_alive():
+            thread.join(_WAKE_SECONDS)

@@ -1,0 +1,82 @@
+"""One call of an extractor, wherever it is made."""
+
+import hashlib
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from tallyproof.corpus.inputs import prepare_input
+from tallyproof.errors import DataError
+from tallyproof.extractors.contract import Extractor, safe_message
+from tallyproof.model.answers import Answer, Call, Description, Failure
+from tallyproof.model.codec import Record
+from tallyproof.model.corpus import Document, Field
+from tallyproof.model.options import ExtractorOptions
+
+
+class Setup(Record, frozen=True):
+    """What is the same for every call of a run."""
+
+    options: ExtractorOptions | None
+    fields: tuple[Field, ...]
+    max_side: int | None = None
+    replays: bool = False  # the extractor looks its answer up, so no page is prepared for it
+
+
+class Job(Record, frozen=True):
+    call: Call
+    source: str
+    document: Document
+
+
+class Caller(Protocol):
+    """A place where calls are made, one at a time: this process, a worker, or a cluster."""
+
+    def describe(self) -> Description: ...
+
+    def answer(self, job: Job) -> Answer: ...
+
+    def close(self) -> None:
+        """Safe from any thread, also during a call."""
+
+
+def failed(job: Job, kind: str, message: str, seconds: float = 0.0) -> Answer:
+    return Answer(call=job.call, error=Failure(kind, message), seconds=seconds)
+
+
+def timed_out(job: Job, timeout: float) -> Answer:
+    message = f"No answer within {timeout:g} s. If it needs longer, raise --timeout."
+    return failed(job, "timeout", message, timeout)
+
+
+def perform(extractor: Extractor, setup: Setup, job: Job, scratch: Path) -> Answer:
+    """Prepare the page, call the extractor, and note what it was given."""
+    source, names = Path(job.source), [field.name for field in setup.fields]
+    if setup.replays:
+        return replace(extractor.answer(job.call, source, names), input_sha256=job.document.sha256)
+    try:
+        path = prepare_input(
+            source, job.document, job.call.condition, max_side=setup.max_side, scratch=scratch
+        )
+    except (DataError, OSError) as error:
+        message = safe_message(str(error).replace(job.source, source.name))
+        return failed(job, "page not prepared", message)
+    try:
+        sha256 = job.document.sha256 if path == source else _sha256(path)
+        answer = extractor.answer(job.call, path, names)
+        return replace(answer, input_sha256=sha256, size=_size(path) if answer.boxes else None)
+    finally:
+        if path != source:
+            path.unlink(missing_ok=True)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _size(path: Path) -> tuple[int, int]:
+    from tallyproof.corpus.pages import page_size  # loads the image libraries
+
+    return page_size(path)

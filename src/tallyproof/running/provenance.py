@@ -1,0 +1,52 @@
+"""Where, with what code and on what inputs a run was made."""
+
+import platform
+import subprocess
+
+from msgspec.structs import asdict
+
+from tallyproof.model.answers import Description
+from tallyproof.model.codec import digest
+from tallyproof.model.corpus import Corpus
+from tallyproof.model.runs import Source
+
+_GIT_SECONDS = 10
+
+
+def os_family() -> str:
+    return {"Darwin": "macOS"}.get(platform.system(), platform.system())
+
+
+def git_state() -> tuple[str | None, bool | None]:
+    """The working folder's revision, and whether a tracked file differs from it."""
+    command = "git --no-optional-locks status --porcelain=v2 --branch --untracked-files=no"
+    try:
+        status = subprocess.run(
+            command.split(), capture_output=True, check=True, timeout=_GIT_SECONDS
+        ).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return None, None
+    revision = next(line.split()[2] for line in status if line.startswith(b"# branch.oid"))
+    dirty = any(not line.startswith(b"#") for line in status)
+    return None if revision == b"(initial)" else revision.decode(), dirty
+
+
+def sources_of(corpus: Corpus) -> tuple[Source, ...]:
+    types = {f.name: (f.type, [(c.name, c.type) for c in f.columns]) for f in corpus.fields}
+    sources = []
+    for case in corpus.cases:
+        labels = (case.expected, case.spelled, case.complete_items, case.financial_rules)
+        reference = digest((labels, case.currency, {name: types[name] for name in case.expected}))
+        for d in case.documents:
+            # With the document's hash in it, nobody can find a total by trying them all.
+            sources.append(
+                Source(case.id, d.locale, d.sha256, d.pages, digest((d.sha256, reference)))
+            )
+    return tuple(sources)
+
+
+def identity_changes(before: Description, after: Description) -> list[str]:
+    """The names of what differs, apart from facts of the moment."""
+    old, new = asdict(before) | before.settings, asdict(after) | after.settings
+    names = [name for name in old | new if name not in ("observed", "settings")]
+    return [name for name in names if old.get(name) != new.get(name)]

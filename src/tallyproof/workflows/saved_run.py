@@ -1,0 +1,69 @@
+"""Opening a run that was made earlier."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tallyproof.corpus.load import open_corpus
+from tallyproof.errors import DataError
+from tallyproof.model.corpus import Corpus
+from tallyproof.model.entries import Entry
+from tallyproof.model.result import Result
+from tallyproof.model.runs import JudgedRun, RunRecord
+from tallyproof.model.settings import Settings
+from tallyproof.running import folder as folders
+from tallyproof.running.journal import latest, read_journal
+from tallyproof.running.provenance import sources_of
+
+_PATHS = ("labels", "root", "baseline")
+
+
+def from_here(record: RunRecord) -> tuple[str, Settings]:
+    """A run's corpus and settings, with paths that lead to the same files from this folder."""
+    start = Path(record.directory)
+    if not start.is_dir() or start.samefile("."):
+        return record.corpus, record.settings
+    paths = {key: str(start / path) for key in _PATHS if (path := getattr(record.settings, key))}
+    return str(start / record.corpus), replace(record.settings, **paths)
+
+
+def corpus_of(record: RunRecord) -> Corpus:
+    """The run's corpus, which must be as it was."""
+    corpus = open_corpus(*from_here(record))
+    if changed := set(sources_of(corpus)) ^ set(record.sources):
+        cases = sorted({source.case for source in changed})
+        raise DataError(
+            f"{record.corpus} has changed since run {record.id} began: documents or labels differ "
+            f"in {len(cases)} cases, such as {cases[0]}. Restore it, or start a new run. "
+            "If only labels changed, use `tallyproof rescore`."
+        )
+    return corpus
+
+
+def result_of(folder: Path) -> Result:
+    """The result of a complete run."""
+    path = folder / folders.RESULT
+    result = folders.read_file(path, Result) if path.exists() else None
+    if result is None or not result.complete:
+        name = folders.id_of(folder)
+        raise DataError(f"Run {name} is incomplete. Finish it with: tallyproof resume {name}")
+    return result
+
+
+def entry_of(folder: Path) -> Entry:
+    if not (folder / folders.ENTRY).exists():
+        result_of(folder)
+    return folders.read_file(folder / folders.ENTRY, Entry)
+
+
+def open_run(folder: Path) -> JudgedRun:
+    """A complete run with its corpus."""
+    record = folders.read_record(folder)
+    return JudgedRun(
+        folder=folder,
+        record=record,
+        result=result_of(folder),
+        entry=entry_of(folder),
+        corpus=corpus_of(record),
+        answers=tuple(latest(read_journal(folder / folders.ANSWERS)).values()),
+    )
