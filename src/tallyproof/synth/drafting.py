@@ -77,7 +77,8 @@ def fill_basket(
 ) -> None:
     """New rows with a few of each good, at `scale` times its price in euros."""
     for name, price in _stock(bill, rng, market, rows, scale):
-        bill.items.append(Item(name, rng.choice((1, 1, 1, 2, 2, 3, 4, 6)), price, rate))
+        quantities = (1, 1, 2) if market == "showroom" else (1, 1, 1, 2, 2, 3, 4, 6)
+        bill.items.append(Item(name, rng.choice(quantities), price, rate))
 
 
 def _stock(

@@ -62,7 +62,6 @@ class Press:
             "layout": self._layouts.index(sheet.layout),
             "lang": language.lower() if _is_code(language, 2, 3) else "en",
             "region": region if _is_code(region, 2) else None,
-            "rtl": sheet.captions.direction == "rtl",
             "texts": [cell.typeset for cell in sheet.cells],
             "content": sheet.content,
         }

@@ -31,6 +31,7 @@ def compose(name: str, bill: Bill, layout: str, conventions: Conventions) -> She
     sums = bill.sums()
     has_rates = len(sums.parts) > 1
     content = {
+        "rtl": conventions.captions.direction == "rtl",
         "title": out.caption(bill.title),
         "seller": _party(out, "seller", bill.seller),
         "tax_id": _pair(out.caption("tax_id"), out.words(bill.tax_id, "tax_id")),

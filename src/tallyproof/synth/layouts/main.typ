@@ -25,7 +25,7 @@
 
 #set page(paper: "a4")
 #set text(font: sans, size: 10pt, fallback: false, hyphenate: false, overhang: false)
-#set text(number-type: "lining", ligatures: false, cjk-latin-spacing: none)
+#set text(number-type: "lining", number-width: "tabular", ligatures: false, cjk-latin-spacing: none)
 
 #for (number, sheet) in job.sheets.enumerate() {
   let mark = "cell:" + str(number) + "."
@@ -33,6 +33,6 @@
     if job.marked { link(mark + str(cell), words) } else { text(words) }
   })
   pagebreak(weak: true)
-  set text(lang: sheet.lang, region: sheet.region, dir: if sheet.rtl { rtl } else { ltr })
+  set text(lang: sheet.lang, region: sheet.region, dir: if sheet.content.rtl { rtl } else { ltr })
   layouts.at(sheet.layout)(filled(sheet.content, cells))
 }

@@ -1,5 +1,5 @@
 // Fonts and building blocks for layouts. Use `start` and `end`, not `left` and `right`, so that a
-// layout mirrors itself on a right-to-left page.
+// layout mirrors itself on a right-to-left page. Only figures align right everywhere.
 
 // A family, followed by fonts for the scripts and signs that it lacks.
 #let family(name) = (
@@ -30,7 +30,8 @@
 )
 
 // The rows as a table, over as many pages as the document has. `style` goes to `table`.
-#let items(doc, heading: bold, padding: (x: 5pt, y: 6pt), ..style) = {
+#let items(doc, heading: bold, padding: (x: 5pt, y: 6pt), gap: 10pt, ..style) = {
+  let leading = if doc.rtl { "right" } else { "left" }
   let keys = doc.columns.keys().filter(key => doc.columns.at(key) != none)
   let carry(pair) = if pair == none { () } else {
     (table.cell(colspan: keys.len() - 1, bold(pair.caption)), bold(pair.value))
@@ -44,8 +45,9 @@
     }
     table(
       columns: (1fr, ..(auto,) * (keys.len() - 1)),
-      align: (start, ..(end,) * (keys.len() - 1)),
-      inset: padding,
+      align: (start, ..(right,) * (keys.len() - 1)),
+      // Room before each figure, so that neighbours never read as one number.
+      inset: (x, _) => (y: padding.y, rest: padding.x, (leading): padding.x + if x > 0 { gap } else { 0pt }),
       ..style,
       ..keys.map(key => heading(doc.columns.at(key))),
       ..carry(part.brought),
@@ -59,18 +61,19 @@
 // A line of the totals without its amount: "VAT 19% × 100.00".
 #let total-caption(doc, line) = {
   let base = if line.base != none { (doc.times, line.base) } else { () }
-  (line.caption, line.rate, ..base).filter(part => part != none).join(h(4pt))
+  line.caption
+  if line.rate != none { h(0.45em) + box((line.rate, ..base).join(h(0.45em))) }
 }
 
 // The totals as a table. `strong` dresses the gross total and the amount due.
-#let totals(doc, strong: body => table.cell(bold(body)), ..style) = table(
+#let totals(doc, strong: body => table.cell(bold(body)), gap: 24pt, ..style) = table(
   columns: 2,
-  align: (start, end),
+  align: (start, right),
   inset: (x: 5pt, y: 5pt),
   stroke: none,
   ..style,
   ..doc.totals.map(line => {
-    let cells = (total-caption(doc, line), h(14pt) + line.value)
+    let cells = (total-caption(doc, line) + h(gap), line.value)
     if line.strong { cells.map(strong) } else { cells }
   }).flatten(),
 )

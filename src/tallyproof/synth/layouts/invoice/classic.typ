@@ -17,11 +17,11 @@
     pairs(doc.facts, align: (start, end)),
   )
   v(4mm)
-  items(doc, padding: (x: 5pt, y: 5.5pt), stroke: (_, y) => (
+  items(doc, padding: (x: 0pt, y: 5.5pt), gap: 18pt, stroke: (_, y) => (
     top: if y == 0 { 1pt } else if y == 1 { 0.5pt } else { 0pt },
     bottom: 1pt,
   ))
-  align(end, totals(doc, strong: body => table.cell(stroke: (top: 0.5pt), bold(body))))
+  align(end, totals(doc, inset: (x: 0pt, y: 5pt), strong: body => table.cell(stroke: (top: 0.5pt), bold(body))))
   v(2mm)
   notes(doc)
 }

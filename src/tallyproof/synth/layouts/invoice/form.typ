@@ -13,7 +13,6 @@
     pairs(
       doc.facts,
       align: start,
-      gutter: 0pt,
       column-gutter: 0pt,
       row-gutter: 0pt,
       inset: (x: 8pt, y: 6pt),
@@ -32,7 +31,7 @@
     lines(doc.buyer.name, ..doc.buyer.address),
   )
   v(2mm)
-  items(doc, padding: (x: 7pt, y: 6pt), stroke: rule, fill: (_, y) => if y == 0 { shade })
+  items(doc, padding: (x: 7pt, y: 6pt), gap: 4pt, stroke: rule, fill: (_, y) => if y == 0 { shade })
   align(end, totals(
     doc,
     inset: (x: 7pt, y: 6pt),

@@ -17,13 +17,13 @@
   )
   v(8mm)
   block(below: 12pt, text(15pt, bold(doc.title)))
-  items(doc, padding: (x: 6pt, y: 6pt), stroke: (_, y) => (
+  items(doc, padding: (x: 0pt, y: 6pt), gap: 20pt, stroke: (_, y) => (
     bottom: if y == 0 { 1pt } else { 0.4pt + luma(190) },
   ))
   totals(
     doc,
     columns: (1fr, auto),
-    inset: (x: 6pt, y: 5pt),
+    inset: (x: 0pt, y: 5pt),
     strong: body => table.cell(stroke: (top: 1pt), bold(body)),
   )
   v(2mm)

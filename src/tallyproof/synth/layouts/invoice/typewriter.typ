@@ -17,11 +17,11 @@
     lines(doc.buyer.caption, bold(doc.buyer.name), ..doc.buyer.address)
   })
   v(3mm)
-  items(doc, heading: it => it, padding: (x: 5pt, y: 5pt), stroke: (_, y) => (
+  items(doc, heading: it => it, padding: (x: 4pt, y: 5pt), gap: 8pt, stroke: (_, y) => (
     top: if y <= 1 { dashed } else { 0pt },
     bottom: dashed,
   ))
-  align(end, totals(doc, strong: body => table.cell(stroke: (y: dashed), bold(body))))
+  align(end, totals(doc, inset: (x: 4pt, y: 5pt), strong: body => table.cell(stroke: (y: dashed), bold(body))))
   v(3mm)
   pad(x: 4pt, notes(doc))
 }

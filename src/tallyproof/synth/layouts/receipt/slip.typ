@@ -11,7 +11,7 @@
   table(
     columns: keys.len(),
     column-gutter: 1fr,
-    align: (start, ..(end,) * (keys.len() - 1)),
+    align: (start, ..(right,) * (keys.len() - 1)),
     inset: (x, _) => (x: if x in (0, keys.len() - 1) { 0pt } else { 5pt }, y: 5pt),
     stroke: none,
     table.hline(stroke: 0.8pt),
@@ -25,6 +25,7 @@
   )
   totals(
     doc,
+    gap: 12pt,
     columns: (1fr, auto),
     inset: (x: 0pt, y: 4.5pt),
     strong: body => table.cell(text(12pt, bold(body))),

@@ -1,8 +1,7 @@
 // An 80 mm roll in a fixed-width face, with two lines to a row.
 #import "/parts.typ": *
 
-#let document(doc) = {
-  set page(width: 80mm, height: auto, margin: (x: 3.5mm, y: 8mm))
+#let roll(doc) = {
   set text(font: mono)
   set block(spacing: 9pt)
   let dashed = line(length: 100%, stroke: (thickness: 0.6pt, dash: "dashed"))
@@ -19,15 +18,21 @@
       columns: (1fr, auto),
       row-gutter: 6pt,
       column-gutter: 8pt,
-      align: (start, end),
+      align: (start, right),
       row.name, row.tax_rate,
       h(6pt) + (row.quantity, doc.times, row.unit_price).join(h(6pt)), row.line_total,
     )
   }
   dashed
-  totals(doc, columns: (1fr, auto), inset: (x: 0pt, y: 4pt))
+  totals(doc, gap: 10pt, columns: (1fr, auto), inset: (x: 0pt, y: 4pt))
   dashed
   align(center, for note in doc.notes {
     block((note.caption, note.value).filter(part => part != none).join(h(6pt)))
   })
+}
+
+#let document(doc) = {
+  set page(width: 80mm, height: auto, margin: (x: 4mm, y: 8mm))
+  // A till's letters are narrow: forty to a line.
+  scale(x: 85%, reflow: true, block(width: 72mm / 0.85, roll(doc)))
 }
