@@ -5,8 +5,9 @@ from typing import Any
 
 from tallyproof.model.codec import encode
 from tallyproof.model.result import Result
-from tallyproof.model.runs import JudgedRun, Latency, Spending
+from tallyproof.model.runs import JudgedRun
 from tallyproof.model.shape import flatten
+from tallyproof.model.spending import Latency, Spending
 from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience

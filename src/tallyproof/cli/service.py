@@ -1,0 +1,44 @@
+"""The commands for OCR over HTTP."""
+
+from typing import Any
+
+import click
+
+from tallyproof.cli import flags
+from tallyproof.cli.console import console, print_bytes
+
+
+@click.command()
+@click.option("--engine", type=click.Choice(["ocr", "tesseract"]), default="ocr", show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Runs show only on loopback.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=5000, show_default=True, help="0: a free one."
+)
+@flags.flag("--language", "CODE", "Tesseract's language, such as deu or eng+deu. [eng]")
+def serve(engine: str, host: str, port: int, language: str | None) -> None:
+    """Serve OCR over HTTP, with a page to try it and a dashboard of this folder's runs."""
+    from tallyproof.service import server
+
+    server.serve(engine, host, port, language, announce=click.echo)
+
+
+@click.command()
+@click.argument("url")
+@click.argument("corpus")
+@flags.corpus_flags
+@flags.flag("--max-side", "PX", "Shrink larger pages to this before sending them.")
+@flags.json_flag
+def contract(url: str, corpus: str, as_json: bool, **given: Any) -> int:
+    """Hold the OCR service at URL to the contract that `serve` keeps, on pages of CORPUS."""
+    from tallyproof.corpus.load import open_corpus
+    from tallyproof.model.codec import encode_pretty
+    from tallyproof.service.contract import check_contract, print_contract
+    from tallyproof.workflows.config import load_settings
+
+    settings = load_settings(given)
+    checked = check_contract(url, open_corpus(corpus, settings), settings.max_side)
+    if as_json:
+        print_bytes(encode_pretty(checked))
+    else:
+        print_contract(checked, console())
+    return 0 if checked.passed else 1
