@@ -1,0 +1,133 @@
+"""What a finding's failures share: a notation, a trap, or a kind of value."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from tallyproof.locales import locale_profile
+from tallyproof.model.corpus import Corpus
+from tallyproof.model.verdicts import Verdict
+
+
+class Trait(NamedTuple):
+    rank: Literal[0, 1, 2]  # of two that single out the same values, the lower says more
+    name: str
+    phrase: str
+
+
+_NOTATION: Literal[0] = 0
+# A locale's main style is no notation by name, so these are told from the printed amount.
+_MAIN_STYLES = {
+    Trait(_NOTATION, "black-triangle", "▲ for minus"): re.compile("▲"),
+    Trait(_NOTATION, "space-groups", "spaces between groups"): re.compile(r"\d \d"),
+    Trait(_NOTATION, "apostrophes", "apostrophes between groups"): re.compile(r"\d'\d"),
+    Trait(_NOTATION, "lakh-groups", "lakh grouping"): re.compile(r"\d,\d\d,\d"),
+}
+# Told from the label, so they are known on a user's own documents too.
+_VALUES = {
+    "amount": {
+        Trait(2, "negative", "below zero"): re.compile("-"),
+        Trait(2, "under-1", "under 1"): re.compile(r"-?0\."),
+        Trait(2, "under-1000", "under 1,000"): re.compile(r"-?\d{1,3}(?!\d)"),
+        Trait(2, "from-1000", "of 1,000 or more"): re.compile(r"-?\d{4}"),
+        Trait(2, "from-a-million", "of a million or more"): re.compile(r"-?\d{7}"),
+    },
+    "date": {
+        Trait(2, "day-to-12", "with a day up to 12"): re.compile(r".*-(0\d|1[012])$"),
+        Trait(2, "day-over-12", "with a day over 12"): re.compile(r".*-(1[3-9]|[23]\d)$"),
+    },
+}
+# A trait is named only if so many cases would share it by luck less often than this.
+_BY_LUCK = 0.02
+_TELLING = 0.9
+_MOST_NAMED = 3
+
+
+class Shared(NamedTuple):
+    name: str | None
+    phrase: str  # follows the noun: "with a trailing minus"
+    of: int
+
+
+class Traits:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._documents = corpus.documents()
+        self._types = {field.name: field.type for field in corpus.fields}
+        self._known: dict[tuple[str, str, str], frozenset[Trait]] = {}
+
+    def shared(self, failed: Sequence[Verdict], tried: Sequence[Verdict]) -> Shared:
+        """The narrowest part of `tried` that holds every failure."""
+        failing, everyone = Counter(map(self._of, failed)), Counter(map(self._of, tried))
+        hits, sizes = _per_trait(failing), _per_trait(everyone)
+        options = [[trait] for trait, count in hits.items() if count == len(failed)]
+        telling = {t for t in hits if t.rank == _NOTATION and hits[t] >= _TELLING * sizes[t]}
+        if cover := _cover(failing, telling):
+            options.append(cover)
+
+        def size(option: list[Trait]) -> int:
+            return sum(n for traits, n in everyone.items() if not traits.isdisjoint(option))
+
+        cases = len({verdict.case for verdict in failed})
+        best = min(options, key=lambda option: (size(option), len(option), option), default=None)
+        if best is None or (size(best) / len(tried)) ** cases > _BY_LUCK:
+            return Shared(None, "", len(tried))
+        return Shared(", ".join(trait.name for trait in best), _phrase(best), size(best))
+
+    def _of(self, verdict: Verdict) -> frozenset[Trait]:
+        key = (verdict.case, verdict.locale, verdict.field)
+        if key not in self._known:
+            self._known[key] = self._find(verdict)
+        return self._known[key]
+
+    def _find(self, verdict: Verdict) -> frozenset[Trait]:
+        case, document = self._documents[verdict.case, verdict.locale]
+        kind = self._types[verdict.field]
+        traits = {Trait(1, trap, f"in {trap} cases") for trap in case.traps}
+        values = _VALUES.get(kind, {})
+        traits |= {trait for trait, shape in values.items() if shape.match(verdict.expected or "")}
+        roles = [verdict.field]
+        if kind == "rows":
+            roles = [r for r in document.printed if r.startswith(f"{verdict.field}.")]
+        for printed in filter(None, map(document.printed.get, roles)):
+            if kind in ("amount", "rows") and printed.text != printed.value:
+                traits |= {t for t, shape in _MAIN_STYLES.items() if shape.search(printed.text)}
+            if printed.notations:
+                profile = locale_profile(document.locale, self._corpus.profiles)
+                named = (
+                    (n for n in profile.notations if n.name in printed.notations) if profile else ()
+                )
+                traits |= {Trait(_NOTATION, notation.name, notation.phrase) for notation in named}
+        return frozenset(traits)
+
+
+def _per_trait(counts: Counter[frozenset[Trait]]) -> Counter[Trait]:
+    total: Counter[Trait] = Counter()
+    for traits, count in counts.items():
+        for trait in traits:
+            total[trait] += count
+    return total
+
+
+def _cover(failing: Counter[frozenset[Trait]], candidates: set[Trait]) -> list[Trait]:
+    """A few candidates of which every failure has one, the commonest first; or none."""
+    cover = []
+    while failing:
+        counts = _per_trait(failing)
+        best = max(sorted(candidates), key=counts.__getitem__, default=None)
+        if best is None or not counts[best]:
+            return []
+        cover.append(best)
+        failing = Counter({traits: n for traits, n in failing.items() if best not in traits})
+    return cover
+
+
+def _phrase(traits: list[Trait]) -> str:
+    if traits[0].rank != _NOTATION:
+        return traits[0].phrase
+    phrases = list(dict.fromkeys(trait.phrase for trait in traits))
+    if len(phrases) > _MOST_NAMED + 1:
+        phrases[_MOST_NAMED:] = [f"{len(phrases) - _MOST_NAMED} other notations"]
+    *others, last = phrases
+    return f"with {', '.join(others)} or {last}" if others else f"with {last}"

@@ -1,0 +1,158 @@
+"""Causes for a whole run, with those that show only beside other answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import msgspec
+
+from tallyproof.model.answers import CLEAN
+from tallyproof.model.corpus import Corpus
+from tallyproof.model.verdicts import Verdict
+from tallyproof.scoring.causes.dates import days_off, ymd
+from tallyproof.scoring.causes.page import Miss, Page, number
+from tallyproof.scoring.causes.rows import explain_rows
+from tallyproof.scoring.causes.shapes import Given
+from tallyproof.scoring.causes.table import UNEXPLAINED, Fit, Fits, Stage
+from tallyproof.scoring.causes.values import explain, would_choke
+
+# A value that stands for this many different labels comes from the extractor, not the page.
+_RECURRENCES = 3
+_NEARLY_ALL = 0.8
+_NO_VALUE = frozenset({"missing", "default_value", "invalid_date"})
+
+
+def _got(verdict: Verdict) -> Given:
+    return verdict.got if verdict.read is None else verdict.read
+
+
+def _answer(verdict: Verdict) -> tuple[str, str, str, int]:
+    return verdict.case, verdict.locale, verdict.condition, verdict.repeat
+
+
+def _shift(verdict: Verdict) -> int | None:
+    expected, got = ymd(verdict.expected), ymd(str(_got(verdict)))
+    return days_off(expected, got) if expected and got else None
+
+
+class Run:
+    """Every verdict, with the causes of each failed one by its place."""
+
+    def __init__(self, verdicts: Sequence[Verdict]) -> None:
+        self.verdicts = verdicts
+        self.failed = {at: v for at, v in enumerate(verdicts) if v.outcome != "correct"}
+        self.fits: dict[int, Fits] = {}
+
+    @cached_property
+    def labels_by_value(self) -> dict[tuple[str, str], set[str | None]]:
+        labels = defaultdict(set)
+        for verdict in self.failed.values():
+            labels[verdict.field, str(_got(verdict))].add(verdict.expected)
+        return labels
+
+    @cached_property
+    def shifts(self) -> Counter[int | None]:
+        return Counter(map(_shift, self.failed.values()))
+
+    @cached_property
+    def failed_by_answer(self) -> dict[tuple[str, str, str, int], list[int]]:
+        places = defaultdict(list)
+        for at, verdict in self.failed.items():
+            places[_answer(verdict)].append(at)
+        return places
+
+    @cached_property
+    def fields_by_answer(self) -> Counter[tuple[str, str, str, int]]:
+        return Counter(map(_answer, self.verdicts))
+
+
+class Among(NamedTuple):
+    verdict: Verdict
+    run: Run
+
+
+# Tried on a value that nothing on its own page explains.
+RECURRING = Stage[Among]()
+# Tried once every verdict has its own causes, and listed before them.
+TOGETHER = Stage[Among]()
+
+
+@RECURRING.sign_of("default_value")
+def _recurs(among: Among) -> Fit:
+    verdict, run = among
+    labels = run.labels_by_value[verdict.field, str(_got(verdict))]
+    return len(labels) >= _RECURRENCES and "the same on documents that differ"
+
+
+@RECURRING.cause("off_by_one_day", "the date is one day off, as after a change of time zone")
+def _off_by_one_day(among: Among) -> Fit:
+    shift, shifts = _shift(among.verdict), among.run.shifts
+    if shift not in (1, -1) or shifts[shift] < _NEARLY_ALL * (shifts[1] + shifts[-1]):
+        return False
+    return "a day late" if shift == 1 else "a day early"
+
+
+@TOGETHER.cause("fields_swapped", "two fields have each other's value")
+def _fields_swapped(among: Among) -> Fit:
+    verdict, run = among
+    for at in run.failed_by_answer[_answer(verdict)]:
+        if run.fits[at].get("other_field") == verdict.field:
+            other = run.failed[at]
+            if _same(_got(verdict), other.expected):
+                return other.field
+    return False
+
+
+def _same(got: Given, label: str | None) -> bool:
+    return got == label or (number(str(got)) is not None and number(str(got)) == number(label))
+
+
+@TOGETHER.cause("document_unread", "the degraded page was hardly read at all")
+def _document_unread(among: Among) -> Fit:
+    verdict, run = among
+    fields = run.fields_by_answer[_answer(verdict)] if verdict.condition != CLEAN else 0
+    clean = (verdict.case, verdict.locale, CLEAN, 0)
+    if fields < 2 or clean not in run.fields_by_answer:
+        return False
+    unread = sum(
+        run.failed[at].outcome == "missing" or UNEXPLAINED in run.fits[at]
+        for at in run.failed_by_answer[_answer(verdict)]
+    )
+    twin_passes = len(run.failed_by_answer.get(clean, ())) <= fields * (1 - _NEARLY_ALL) + 1e-9
+    return twin_passes and unread >= fields * _NEARLY_ALL
+
+
+def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
+    """The same verdicts, with `causes` and `note` filled in on the failed ones."""
+    run, explained = Run(verdicts), list(verdicts)
+    if not run.failed:
+        return explained
+    fields = {field.name: field for field in corpus.fields}
+    pages = {key: Page(corpus, *pair) for key, pair in corpus.documents().items()}
+    misses: dict[int, Miss[Given]] = {}
+    known: dict[tuple[str, str, str, str], Fits] = {}
+    for at, verdict in run.failed.items():
+        field, page = fields[verdict.field], pages[verdict.case, verdict.locale]
+        if verdict.rows is not None:
+            run.fits[at] = explain_rows(verdict.rows, field, page)
+            continue
+        miss = misses[at] = Miss(verdict.expected, _got(verdict), field.name, field, page)
+        # Repeats and conditions mostly give the same wrong value again.
+        key = (verdict.case, verdict.locale, verdict.field, repr(miss.got))
+        if key not in known:
+            known[key] = explain(miss, partial(RECURRING, Among(verdict, run)))
+        run.fits[at] = known[key]
+
+    shown = {(run.failed[at].locale, name) for at, fits in run.fits.items() for name in fits}
+    for at, verdict in run.failed.items():
+        fits = run.fits[at]
+        if together := TOGETHER(Among(verdict, run)):
+            fits = together | {name: note for name, note in fits.items() if name != UNEXPLAINED}
+        elif at in misses and _NO_VALUE.issuperset(fits):
+            # A reader that misreads this locale's other values is why this one has none.
+            choked = (name for name in would_choke(misses[at]) if (verdict.locale, name) in shown)
+            fits = fits | dict.fromkeys(choked, "")
+        note = "; ".join(dict.fromkeys(filter(None, fits.values())))
+        explained[at] = msgspec.structs.replace(verdict, causes=tuple(fits), note=note or None)
+    return explained

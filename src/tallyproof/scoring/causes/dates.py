@@ -1,0 +1,108 @@
+"""Faulty readers of dates. A date here is three numbers, which need not be a calendar day."""
+
+import re
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+from tallyproof.locales import Profile, get_profile, profile_tags, simplify
+from tallyproof.scoring.causes.page import Miss
+from tallyproof.scoring.causes.table import Fit, Stage
+
+_RUN = re.compile("[0-9]+")
+_ISO = re.compile(r"([0-9]{1,4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9])")
+
+
+class Ymd(NamedTuple):
+    year: int
+    month: int
+    day: int
+
+    def ordinal(self) -> int | None:
+        try:
+            return date(*self).toordinal()
+        except ValueError:
+            return None
+
+
+def ymd(text: str | None) -> Ymd | None:
+    found = _ISO.match(text or "")
+    return Ymd(*map(int, found.groups())) if found else None
+
+
+def days_off(expected: Ymd, got: Ymd) -> int | None:
+    before, after = expected.ordinal(), got.ordinal()
+    return after - before if before and after else None
+
+
+DATES = Stage[Miss[Ymd]]()
+# Faulty readers that would give up on this date.
+CHOKES = Stage[Miss[Ymd]]()
+
+
+def _numbers(miss: Miss[Ymd]) -> list[str]:
+    return _RUN.findall(simplify(miss.printed or ""))
+
+
+def _names_its_month(miss: Miss[Ymd]) -> bool:
+    return len(_numbers(miss)) == 2
+
+
+@DATES.cause("day_month_swap", "day and month were exchanged")
+def _day_month_swap(miss: Miss[Ymd]) -> Fit:
+    year, month, day = miss.expected
+    if miss.got != (year, day, month):
+        return False
+    return "printed in ISO order" if ymd(miss.printed) == miss.expected else True
+
+
+@CHOKES.sign_of("day_month_swap")
+def _no_such_month(miss: Miss[Ymd]) -> Fit:
+    return miss.expected.day > 12 and not _names_its_month(miss)
+
+
+@DATES.cause("year_day_swap", "the day and a two-digit year were exchanged")
+def _year_day_swap(miss: Miss[Ymd]) -> Fit:
+    year, month, day = miss.expected
+    swapped = (miss.got.year % 100, miss.got.month, miss.got.day) == (day, month, year % 100)
+    return swapped and all(len(number) <= 2 for number in _numbers(miss))
+
+
+@DATES.cause("day_defaulted", "the day was lost and became the 1st")
+def _day_defaulted(miss: Miss[Ymd]) -> Fit:
+    return miss.got == miss.expected._replace(day=1)
+
+
+@DATES.cause("month_misread", "the month's name was taken for another")
+def _month_misread(miss: Miss[Ymd]) -> Fit:
+    return miss.got._replace(month=miss.expected.month) == miss.expected and _names_its_month(miss)
+
+
+@DATES.cause("calendar_year", "the year was counted in the wrong calendar or era")
+def _calendar_year(miss: Miss[Ymd]) -> Fit:
+    if miss.got[1:] != miss.expected[1:]:
+        return False
+    offsets = _era_offsets(miss.page.profile)
+    counted = [miss.expected.year - offset for offset in offsets]
+    years = {year % 100 + century for year in counted for century in (0, 1900, 2000)}
+    years |= {year + offset for year in counted for offset in (0, *offsets)}
+    # Converted although it was Gregorian already.
+    years |= {miss.expected.year + offset for offset in offsets}
+    return miss.got.year in years
+
+
+@cache
+def _era_offsets(profile: Profile | None) -> tuple[int, ...]:
+    """The locale's eras; without a locale, anyone's."""
+    profiles = [profile] if profile else [get_profile(tag) for tag in profile_tags()]
+    return tuple(era.offset for each in profiles for era in each.calendar.eras)
+
+
+@DATES.cause("century", "the year is in the wrong century")
+def _century(miss: Miss[Ymd]) -> Fit:
+    year = miss.expected.year
+    return miss.got[1:] == miss.expected[1:] and miss.got.year in (
+        year - 100,
+        year + 100,
+        year % 100,
+    )

@@ -1,0 +1,92 @@
+"""Why a list of rows is wrong: rows that are lost or added, then the cells of those that paired."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from tallyproof.locales import fold
+from tallyproof.model.corpus import Field, Role, playing
+from tallyproof.model.verdicts import RowPair
+from tallyproof.scoring.causes.page import Miss, Page, family, number
+from tallyproof.scoring.causes.shapes import Given
+from tallyproof.scoring.causes.table import UNEXPLAINED, Fit, Fits, Stage
+from tallyproof.scoring.causes.values import explain
+
+Cells = dict[str, str | None]
+
+
+class Rows(NamedTuple):
+    pairs: tuple[RowPair, ...]  # the labelled rows first, in their order
+    repeats: list[int]  # rows that are lost while a twin of theirs is not
+    lost: list[int]  # the other lost rows
+    field: Field
+    page: Page
+
+    def cell(self, row: Cells | None, role: Role) -> str | None:
+        return (row or {}).get(playing(self.field.columns, role) or "")
+
+
+ROWS = Stage[Rows]()
+
+
+def explain_rows(pairs: tuple[RowPair, ...], field: Field, page: Page) -> Fits:
+    lost = [index for index, pair in enumerate(pairs) if pair.outcome == "missing"]
+    kept = {_key(pair) for pair in pairs if pair.got} if lost else set()
+    repeats = [index for index in lost if _key(pairs[index]) in kept]
+    others = [index for index in lost if _key(pairs[index]) not in kept]
+    fits = ROWS(Rows(pairs, repeats, others, field, page))
+
+    columns = {column.name: column for column in field.columns}
+    in_cells: Counter[str] = Counter()
+    for index, pair in enumerate(pairs):
+        for name in pair.wrong_cells:
+            expected, got = (pair.expected or {}).get(name), (pair.got or {}).get(name)
+            role = f"{field.name}.{index}.{name}"
+            in_cells.update(explain(Miss[Given](expected, got, role, columns[name], page)).keys())
+    fits |= {name: "" for name, _ in in_cells.most_common() if name != UNEXPLAINED}
+    return fits or {UNEXPLAINED: ""}
+
+
+def _key(pair: RowPair) -> tuple[tuple[str, str | None], ...]:
+    return tuple((pair.expected or {}).items())
+
+
+@ROWS.cause("duplicate_collapsed", "identical rows were given once")
+def _duplicate_collapsed(rows: Rows) -> Fit:
+    return bool(rows.repeats)
+
+
+@ROWS.cause("rows_missing", "rows were left out")
+def _rows_missing(rows: Rows) -> Fit:
+    if not rows.lost:
+        return False
+    labelled = [pair.expected for pair in rows.pairs if pair.expected is not None]
+    if len(rows.lost) == len(labelled):
+        return "all of them"
+    amounts = [rows.cell(row, "amount") or "" for row in labelled]
+    if rows.lost == [index for index, amount in enumerate(amounts) if amount.startswith("-")]:
+        return "the negative ones"
+    name = playing(rows.field.columns, "name")
+    printed = rows.page.document.printed
+    cells = [printed.get(f"{rows.field.name}.{index}.{name}") for index in range(len(labelled))]
+    pages = [cell.page if cell else 0 for cell in cells]
+    page = pages[rows.lost[0]]
+    if rows.lost == [index for index, on in enumerate(pages) if on == page]:
+        return f"those on page {page}"
+    if rows.lost == list(range(rows.lost[0], len(labelled))):
+        return f"all after row {rows.lost[0]}"
+    return True
+
+
+@ROWS.cause("row_invented", "a line that is no item was given as a row")
+def _row_invented(rows: Rows) -> Fit:
+    invented = [pair.got for pair in rows.pairs if pair.outcome == "invented"]
+    rules = rows.page.case.financial_rules
+    not_items = {fold(label) for label in rules.non_item_labels} if rules else set()
+    for row in invented:
+        amount = number(rows.cell(row, "amount"))
+        for role, value in rows.page.header_numbers.items():
+            if value == amount:
+                return family(role)
+        if fold(rows.cell(row, "name") or "") in not_items:
+            return "a line that the labels say is no item"
+    return bool(invented)

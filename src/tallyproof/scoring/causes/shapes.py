@@ -1,0 +1,67 @@
+"""What the answer's shape alone says."""
+
+import re
+
+from tallyproof.locales import currency_signs, read_amount, read_date
+from tallyproof.scoring.causes.page import Miss, number
+from tallyproof.scoring.causes.table import Fit, Stage
+
+Given = str | list[str] | None
+
+_DATE_SHAPE = re.compile(r"[0-9]{1,4}([-./]) ?[0-9]{1,2}\1 ?[0-9]{1,4}(?![0-9])")
+_DEFAULT_DATES = ("0001-01-01", "1900-01-01", "1970-01-01", "1990-01-01")
+
+# Once one of these fits, there is no other value to explain.
+FINAL = Stage[Miss[Given]]()
+SHAPES = Stage[Miss[Given]]()
+
+
+@FINAL.cause("missing", "no value was given", apart="type", vague=True)
+def _missing(miss: Miss[Given]) -> Fit:
+    return miss.got is None
+
+
+@FINAL.cause("multiple_values", "several values were given for one field", apart="type")
+def _multiple_values(miss: Miss[Given]) -> Fit:
+    if not isinstance(miss.got, list):
+        return False
+    among = any(_means(text, miss) for text in miss.got)
+    return f"the right one is {'' if among else 'not '}among them"
+
+
+@FINAL.cause("not_normalised", "the value is right, but still in its printed form")
+def _not_normalised(miss: Miss[Given]) -> Fit:
+    if not isinstance(miss.got, str) or not isinstance(miss.expected, str):
+        return False
+    if miss.field.role == "currency" and miss.got in currency_signs(miss.expected):
+        return True
+    if miss.field.type in ("amount", "number"):
+        return number(miss.got) == number(miss.expected)
+    return miss.got == miss.expected
+
+
+@SHAPES.cause("invented", "a value was given where the page has none", apart="type", vague=True)
+def _invented(miss: Miss[Given]) -> Fit:
+    return miss.expected is None
+
+
+@SHAPES.cause("invalid_date", "the date is no calendar day", vague=True)
+def _invalid_date(miss: Miss[Given]) -> Fit:
+    if miss.field.type != "date" or not isinstance(miss.got, str):
+        return False
+    return bool(_DATE_SHAPE.match(miss.got)) and read_date(miss.got, miss.page.profile) is None
+
+
+@SHAPES.cause("default_value", "a stand-in was given instead of the value", apart="type")
+def _default_value(miss: Miss[Given]) -> Fit:
+    return isinstance(miss.got, str) and (miss.got in _DEFAULT_DATES or number(miss.got) == 0)
+
+
+def _means(text: str, miss: Miss[Given]) -> bool:
+    page = miss.page
+    if text == miss.expected or not isinstance(miss.expected, str):
+        return text == miss.expected
+    if miss.field.type == "date":
+        return str(read_date(text, page.profile)) == miss.expected
+    amount = read_amount(text, page.profile, page.case.currency)
+    return miss.field.type != "id" and amount is not None and amount == number(miss.expected)

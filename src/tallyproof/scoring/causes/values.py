@@ -1,0 +1,75 @@
+"""The order in which causes are tried on one value. A later step runs only if nothing fits yet."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+from tallyproof.scoring.causes import dates, replays
+from tallyproof.scoring.causes.page import Miss, family, is_rate, number
+from tallyproof.scoring.causes.picks import FORMULAS, PICKS, SUMS
+from tallyproof.scoring.causes.shapes import FINAL, SHAPES, Given
+from tallyproof.scoring.causes.table import UNEXPLAINED, Fits
+from tallyproof.scoring.causes.words import EDITS, WORDS
+
+_NUMERIC = ("amount", "number")
+
+
+def explain(miss: Miss[Given], recurring: Callable[[], Fits] = dict) -> Fits:
+    """`recurring` gives the causes that only other documents can show."""
+    if final := FINAL(miss):
+        return final
+    expected, got = str(miss.expected or ""), str(miss.got)
+    got_number = number(got) if miss.field.type in _NUMERIC else None
+    fits = SHAPES(miss)
+    picked = PICKS(miss.between(None, got if got_number is None else got_number))
+    if not expected:
+        return picked or fits
+    words = miss.between(expected, got)
+    if got_number is not None:
+        amounts = miss.between(Decimal(expected), got_number)
+        fits |= picked | _misread(amounts, miss.role, amounts.expected) | SUMS(amounts)
+        fits = fits or recurring() or FORMULAS(amounts) or _picked_and_misread(amounts)
+        fits = fits or _edited(amounts)
+    else:
+        fits |= picked | WORDS(words)
+        days = (dates.ymd(expected), dates.ymd(got)) if miss.field.type == "date" else (None, None)
+        if days[0] and days[1]:
+            fits |= dates.DATES(miss.between(days[0], days[1]))
+        fits = fits or recurring() or EDITS(words)
+    return fits or {UNEXPLAINED: ""}
+
+
+def would_choke(miss: Miss[Given]) -> Fits:
+    """The faulty readers that could make no value at all of what is printed."""
+    expected = str(miss.expected)
+    if miss.field.type == "date" and (day := dates.ymd(expected)):
+        return dates.CHOKES(miss.between(day, day))
+    if miss.field.type == "amount" and (value := number(expected)):
+        page = miss.page
+        return replays.CHOKES(replays.replay(miss.role, value, value, page, page.decimals))
+    return {}
+
+
+def _misread(miss: Miss[Decimal], role: str, value: Decimal) -> Fits:
+    """The faulty readers that turn the value with this role into what was got."""
+    fits: Fits = {}
+    if abs(miss.got) != abs(value):
+        places = miss.page.decimals if miss.field.type == "amount" else 0
+        fits = replays.REPLAYS(replays.replay(role, value, miss.got, miss.page, places))
+        if not fits:
+            return {}
+    return fits | replays.SIGNS(Miss(value, miss.got, role, miss.field, miss.page))
+
+
+def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
+    for role, value in miss.page.header_numbers.items():
+        if abs(value) != abs(miss.expected) and not is_rate(role):
+            fits = _misread(miss, role, value)
+            # These keep so few digits that some value of the page would fit by chance.
+            if fits and fits.keys().isdisjoint(("cut_at_group", "leading_digits_lost")):
+                return {"other_field": family(role)} | fits
+    return {}
+
+
+def _edited(miss: Miss[Decimal]) -> Fits:
+    places = max(len(f"{n.normalize():f}".partition(".")[2]) for n in (miss.expected, miss.got))
+    return EDITS(miss.between(f"{miss.expected:.{places}f}", f"{miss.got:.{places}f}"))

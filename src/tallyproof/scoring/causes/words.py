@@ -1,0 +1,84 @@
+"""Rules that compare spellings: of ids, currencies and text, and last of all of digits."""
+
+import re
+
+from rapidfuzz.distance import OSA
+
+from tallyproof.locales import currency_signs, fold, read_currency, simplify
+from tallyproof.scoring.causes.page import Miss
+from tallyproof.scoring.causes.table import Fit, Stage
+
+_PART = re.compile(r"[^\W_]+")
+_LOOK_ALIKES = str.maketrans("oil", "011")
+_LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
+_ALIKE = 0.75
+
+WORDS = Stage[Miss[str]]()
+# A near miss fits almost anything, so these are tried last.
+EDITS = Stage[Miss[str]]()
+
+
+@WORDS.cause("id_mangled", "the id was treated as a number, cut, or run into its caption")
+def _id_mangled(miss: Miss[str]) -> Fit:
+    if miss.field.type != "id":
+        return False
+    expected, got = (_PART.findall(fold(text)) for text in (miss.expected, miss.got))
+    one, other = "".join(expected), "".join(got)
+    if not one or not other:
+        return False
+    if one == other:
+        return "punctuation or case"
+    if _bare(expected) == _bare(got) or one.lstrip("0") == other.lstrip("0"):
+        return "leading zeros"
+    if one.translate(_LOOK_ALIKES) == other.translate(_LOOK_ALIKES):
+        return "O and 0, or I and 1"
+    if other.endswith(one) and not other.removesuffix(one)[-1].isdigit():
+        return "with its caption"
+    digits = "".join(filter(str.isdigit, one))
+    is_part = f" {' '.join(got)} " in f" {' '.join(expected)} "
+    return (is_part or other.lstrip("0") == digits.lstrip("0")) and "only a part"
+
+
+def _bare(parts: list[str]) -> str:
+    return "".join(_LEADING_ZEROS.sub("", part) for part in parts)
+
+
+@WORDS.cause("currency_wrong", "another currency was named")
+def _currency_wrong(miss: Miss[str]) -> Fit:
+    code = read_currency(miss.got) if miss.field.role == "currency" else None
+    if code is None:
+        return False
+    if set(currency_signs(code)) & set(currency_signs(miss.expected)):
+        return "it shares the sign"
+    profile = miss.page.profile
+    return "the locale's own" if profile and profile.currency == code else True
+
+
+@WORDS.cause("separator_as_digit", "a date's separators were read as 1 or 7")
+def _separator_as_digit(miss: Miss[str]) -> Fit:
+    if miss.field.type != "date" or miss.printed is None:
+        return False
+    runs = re.findall("[0-9]+", simplify(miss.printed))
+    got = re.sub("[^0-9]", "", miss.got)
+    longer = len(got) > sum(map(len, runs))
+    return longer and bool(re.fullmatch("[17]?".join([*runs, ""]), got))
+
+
+@EDITS.cause("digit_edit", "one digit was changed, added, dropped or transposed")
+def _digit_edit(miss: Miss[str]) -> Fit:
+    return miss.field.type != "text" and OSA.distance(miss.expected, miss.got, score_cutoff=1) == 1
+
+
+@EDITS.cause("text_cut", "the text stops early or runs on")
+def _text_cut(miss: Miss[str]) -> Fit:
+    if miss.field.type != "text" or miss.field.role == "currency":
+        return False
+    shorter, longer = sorted((fold(miss.expected).split(), fold(miss.got).split()), key=len)
+    return len(shorter) < len(longer) and f" {' '.join(shorter)} " in f" {' '.join(longer)} "
+
+
+@EDITS.cause("misspelt", "a few characters of the text differ")
+def _misspelt(miss: Miss[str]) -> Fit:
+    if miss.field.type != "text":
+        return False
+    return OSA.normalized_similarity(fold(miss.expected), fold(miss.got)) >= _ALIKE
