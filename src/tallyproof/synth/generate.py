@@ -20,7 +20,7 @@ from tallyproof.synth.render import render
 from tallyproof.synth.sheet import Sheet, compose
 
 # Sheets typeset together. Fixed, so that no byte depends on the number of jobs.
-_BATCH = 6
+_BATCH = 9
 # More threads would only queue for the PDF library, which takes one at a time.
 _USEFUL_JOBS = 8
 

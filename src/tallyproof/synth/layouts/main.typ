@@ -23,7 +23,10 @@
   part
 }
 
+#let narrow-space = "\u{202f}"
+
 #set page(paper: "a4")
+#set par(linebreaks: "simple")
 #set text(font: sans, size: 10pt, fallback: false, hyphenate: false, overhang: false)
 #set text(number-type: "lining", number-width: "tabular", ligatures: false, cjk-latin-spacing: none)
 
@@ -34,5 +37,12 @@
   })
   pagebreak(weak: true)
   set text(lang: sheet.lang, region: sheet.region, dir: if sheet.content.rtl { rtl } else { ltr })
-  layouts.at(sheet.layout)(filled(sheet.content, cells))
+  let pages = layouts.at(sheet.layout)(filled(sheet.content, cells))
+  if sheet.texts.any(words => narrow-space in words) {
+    // FiraGO's is too thin to see.
+    show narrow-space: set text(font: "Noto Sans")
+    pages
+  } else {
+    pages
+  }
 }

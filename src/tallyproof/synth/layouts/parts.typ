@@ -2,15 +2,7 @@
 // layout mirrors itself on a right-to-left page. Only figures align right everywhere.
 
 // A family, followed by fonts for the scripts and signs that it lacks.
-#let family(name) = (
-  // FiraGO's narrow no-break space is too thin to see.
-  (name: "Noto Sans", covers: regex("\u{202f}")),
-  name,
-  "FiraGO",
-  "Noto Sans",
-  "DejaVu Sans Mono",
-  "Noto Sans CJK JP",
-)
+#let family(name) = (name, "FiraGO", "Noto Sans", "DejaVu Sans Mono", "Noto Sans CJK JP")
 #let sans = family("FiraGO")
 #let humanist = family("Noto Sans")
 #let serif = family("Libertinus Serif")
