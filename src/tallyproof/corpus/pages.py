@@ -35,7 +35,7 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def count_pages(path: Path) -> int:
+def count_pages(path: Path | bytes) -> int:
     """Open a document and check it: DataError if it is corrupt, encrypted or past a limit."""
     with _opened(path, max_bytes=MAX_BYTES) as document:
         _sizes(document, (), PDF_DPI)

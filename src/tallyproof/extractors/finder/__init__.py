@@ -1,0 +1,5 @@
+"""The caption finder: from lines of text to fields, by the locale profiles' captions alone."""
+
+from tallyproof.extractors.finder.fields import Finder
+
+__all__ = ["Finder"]

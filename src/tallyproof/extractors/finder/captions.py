@@ -1,0 +1,100 @@
+"""Which captions a piece of text holds, in the words of any profile."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from tallyproof.locales import fold, get_profile, profile_tags
+
+# Chinese and Japanese have no spaces, so each of their characters is a word.
+_WORD = re.compile(r"[\u3040-\u9fff#]|[^\s\d\u3040-\u9fff!-@\[-`{-~°º×▲△−–—’“”£¥€₹₺₩₪]+")
+_DIGIT = re.compile(r"\d")
+_MIN_LIKENESS = 0.8
+
+
+class Caption(NamedTuple):
+    phrase: str  # its letters, folded
+    start: int
+    end: int
+    # Nothing comes before it in its cell, and no further words after it: it is not just a word
+    # of a name or a sentence.
+    alone: bool
+
+
+class Meaning(NamedTuple):
+    key: str
+    spelling: int  # 0 for the one that the profile prints
+
+
+@cache
+def meanings() -> dict[str, dict[str, list[Meaning]]]:
+    """By phrase, then by profile."""
+    table: dict[str, dict[str, list[Meaning]]] = {}
+    for tag in profile_tags():
+        for key, spellings in get_profile(tag).captions.items():
+            for rank, spelling in enumerate(spellings):
+                phrase = "".join(word for word, _, _ in _words(spelling))
+                table.setdefault(phrase, {}).setdefault(tag, []).append(Meaning(key, rank))
+    return table
+
+
+@lru_cache(maxsize=8192)
+def captions_in(text: str, tolerant: bool) -> tuple[Caption, ...]:
+    """From left to right, each as long as it can be. `tolerant` allows for misread letters."""
+    words = _words(text)
+    found = list(_exact(text, words))
+    if tolerant and not (found and found[0].alone) and (near := _nearest(text, words)):
+        return near, *(caption for caption in found if caption.start >= near.end)
+    return tuple(found)
+
+
+def _words(text: str) -> list[tuple[str, int, int]]:
+    return [(_fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
+
+
+_fold = lru_cache(maxsize=8192)(fold)
+
+
+@cache
+def _beginnings() -> frozenset[str]:
+    return frozenset(phrase[:end] for phrase in meanings() for end in range(1, len(phrase) + 1))
+
+
+def _exact(text: str, words: list[tuple[str, int, int]]) -> Iterator[Caption]:
+    taken = 0
+    for first, (_, start, _) in enumerate(words):
+        if start < taken:
+            continue
+        phrase, longest = "", None
+        for word, _, end in words[first:]:
+            phrase += word
+            if phrase not in _beginnings() or _DIGIT.search(text, start, end):
+                break
+            if phrase in meanings():
+                longest = phrase, end
+        if longest:
+            phrase, taken = longest
+            yield Caption(phrase, start, taken, first == 0 and _ends_caption(text[taken:]))
+
+
+def _ends_caption(rest: str) -> bool:
+    """After a caption come a colon, figures or a currency's sign, but no words."""
+    lead = re.split(r"[\d:(]", rest, maxsplit=1)[0]
+    letters = "".join(_WORD.findall(lead))
+    return not letters or (len(letters) <= 3 and letters.isupper())
+
+
+def _nearest(text: str, words: list[tuple[str, int, int]]) -> Caption | None:
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
+    digit = _DIGIT.search(text)
+    head = [word for word in words if not digit or word[2] <= digit.start()]
+    phrase = "".join(word for word, _, _ in head)
+    # A wrong character in four is a smaller slip where each is a whole word.
+    likeness = 0.75 if len(phrase) == len(head) else _MIN_LIKENESS
+    best = process.extractOne(
+        phrase, meanings().keys(), scorer=Levenshtein.normalized_similarity, score_cutoff=likeness
+    )
+    return Caption(best[0], head[0][1], head[-1][2], True) if head and best else None

@@ -1,0 +1,100 @@
+"""From the fields that are asked for, under any of their usual names, to what the page says."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from tallyproof.extractors.contract import schema_of
+from tallyproof.extractors.finder.dates import Dates
+from tallyproof.extractors.finder.money import Amount, Money
+from tallyproof.extractors.finder.page import Page
+from tallyproof.extractors.finder.rows import Row, find_rows
+from tallyproof.extractors.finder.words import identifier, letterhead, party
+from tallyproof.labels import field_key, usual_field
+from tallyproof.ocr.engine import Line
+
+Schema = Mapping[str, Mapping[str, Any]]
+
+# For fields that play no role: the caption's key, and the other names that users give them.
+_NAMES = {
+    "invoice_number": "invoiceno invoiceid number receiptnumber receiptno documentnumber",
+    "invoice_date": "date issuedate receiptdate transactiondate documentdate",
+    "due_date": "datedue paymentduedate",
+    "delivery_date": "",
+    "order_number": "orderno ponumber purchaseorder",
+    "tax_id": "vatnumber vatid sellertaxid",
+    "seller": "sellername merchant merchantname company companyname vendor vendorname supplier "
+    "suppliername issuer store storename",
+    "buyer": "buyername customer customername",
+    "amount_due": "balancedue",
+    "subtotal": "",
+    "discount": "discountamount discountprice",
+    "shipping": "",
+    "prepayment": "",
+    "rounding": "",
+    "tendered": "cash cashprice",
+    "change": "changeprice",
+}
+_KEYS = {name: key for key, names in _NAMES.items() for name in (field_key(key), *names.split())}
+_NUMBERS = ("invoice_number", "credit_note_number", "receipt_number")
+_TITLES = ("invoice", "credit_note", "receipt")
+
+
+class Finder:
+    """`read` gives the answer for an amount. `tolerant` allows for misread letters in captions."""
+
+    def __init__(self, read: Callable[[Amount], Decimal | None], *, tolerant: bool) -> None:
+        self._read = read
+        self._tolerant = tolerant
+        self._schema: Schema = {}
+
+    def prepare(self, schema: Schema) -> None:
+        self._schema = schema
+
+    def fields(self, lines: list[Line], field_list: list[str]) -> dict[str, Any]:
+        """A value for each field, and None for one that is not found."""
+        page = Page(lines, tolerant=self._tolerant)
+        money, dates = Money(page), Dates(page)
+        return {name: self._field(name, page, money, dates) for name in field_list}
+
+    def _field(self, name: str, page: Page, money: Money, dates: Dates) -> Any:
+        field = self._schema.get(name) or _usual(name)
+        if field["type"] == "rows":
+            return [self._row(row, field["columns"]) for row in find_rows(page, money)] or None
+        match field["role"] or _KEYS.get(field_key(name).rpartition(".")[2]):
+            case None:
+                return None
+            case "net" | "tax" | "total" as role:
+                return self._amount(money.sums[role])
+            case "currency":
+                return money.currency
+            case "invoice_date" | "due_date" | "delivery_date" as key:
+                return dates.on(key)
+            case "invoice_number":
+                return identifier(page, *_NUMBERS) or identifier(page, *_TITLES)
+            case "order_number" | "tax_id" as key:
+                return identifier(page, key)
+            case "seller":
+                return party(page, "seller") or letterhead(page)
+            case "buyer":
+                return party(page, "buyer")
+            case key:
+                return self._amount(next(iter(money.captioned(key)), None))
+
+    def _row(self, row: Row, columns: Schema) -> dict[str, Any]:
+        cells = {
+            "name": row.name,
+            "quantity": row.quantity,
+            "price": self._amount(row.price),
+            "amount": self._amount(row.amount),
+        }
+        return {name: cells.get(column["role"]) for name, column in columns.items()}
+
+    def _amount(self, amount: Amount | None) -> Decimal | None:
+        return self._read(amount) if amount else None
+
+
+@cache
+def _usual(name: str) -> Mapping[str, Any]:
+    return schema_of((usual_field(name),))[name]

@@ -1,0 +1,93 @@
+"""A page's amounts and its currency. They need not follow the locale of its captions."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice, product
+from typing import NamedTuple
+
+from tallyproof.extractors.finder.page import Page
+from tallyproof.locales import (
+    amount_readings,
+    currency_decimals,
+    find_amounts,
+    read_amount,
+    read_currency,
+    simplify,
+)
+
+# The captions of each sum, in the order in which they are trusted.
+_SUMS = {
+    "net": ("net_amount", "subtotal"),
+    "tax": ("tax_amount", "tax"),
+    "total": ("total_amount", "amount_due"),
+}
+_CANDIDATES = 4
+_FIGURES = re.compile(r"[-–(▲△ ]*\d(?:[\d.,' ]*\d)?(?:[.,:/][-–=]+|-)?\)?(?: ?C[Rr]\b)?")
+_THREE_DIGITS_LAST = re.compile(r"[.,]\d{3}(?!\d)[^.,]*$")
+
+
+class Amount(NamedTuple):
+    text: str
+    value: Decimal
+
+
+class Money:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+
+    @cached_property
+    def currency(self) -> str | None:
+        """From the sign beside a sum."""
+        for text in self._page.around(*(key for keys in _SUMS.values() for key in keys)):
+            for sign in _FIGURES.sub(" ", simplify(text)).split():
+                if code := read_currency(sign.strip("-–():▲△"), self._page.profile):
+                    return code
+        return None
+
+    def amounts(self, text: str) -> list[Amount]:
+        """Those in one cell."""
+        if not any(map(str.isdigit, text)):
+            return []
+        text = text.strip(" :")
+        if (value := self._read(text)) is not None:
+            return [Amount(text, value)]
+        spans = find_amounts(text, self._page.profile, self.currency)
+        parts = [text[start:end] for start, end, _ in spans]
+        return [Amount(part, value) for part in parts if (value := self._read(part)) is not None]
+
+    def _read(self, text: str) -> Decimal | None:
+        profile = self._page.profile
+        value = read_amount(text, profile, self.currency)
+        if value is None or _THREE_DIGITS_LAST.search(text):
+            # Whatever the locale, only a currency with three decimals has three after its mark.
+            readings = sorted(amount_readings(text, self.currency).values(), key=abs)
+            if readings and (value is None or len(readings) > 1):
+                chosen = readings[0 if currency_decimals(self.currency) == 3 else -1]
+                return chosen if value is None else chosen.copy_sign(value)
+        return value
+
+    def captioned(self, *keys: str) -> list[Amount]:
+        """The amounts that have one of these captions, the likeliest first."""
+        found = []
+        for mention in self._page.find(*keys):
+            texts = self._page.beside(mention)
+            amounts = next(filter(None, map(self.amounts, reversed(texts))), None)
+            if not amounts and mention.caption.alone:
+                amounts = next(map(self.amounts, self._page.below(mention)), None)
+            found += amounts[-1:] if amounts else []
+            if len(found) == _CANDIDATES:
+                break
+        return found
+
+    @cached_property
+    def sums(self) -> dict[str, Amount | None]:
+        """Net, tax and total. Where a caption occurs twice, those that add up are meant."""
+        options = [self.captioned(*keys) for keys in _SUMS.values()]
+        fitting = (
+            (net, tax, total)
+            for total, net, tax in product(options[2][:1], options[0], options[1])
+            if net.value + tax.value == total.value
+        )
+        likeliest = tuple(next(islice(found, 1), None) for found in options)
+        return dict(zip(_SUMS, next(fitting, likeliest), strict=True))
