@@ -43,7 +43,7 @@ def origin(url: httpx2.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
-def is_loopback(url: httpx2.URL) -> bool:
+def _is_loopback(url: httpx2.URL) -> bool:
     try:
         address = ipaddress.ip_address(url.host)
     except ValueError:
@@ -78,7 +78,9 @@ class Endpoint:
         for name, value in headers.items():
             if not ((name + value).isascii() and (name + value).isprintable()):
                 raise UsageError(f"The {name} header holds a character that HTTP cannot carry.")
+        remote = not _is_loopback(url)
         self._origin = origin(url)
+        self.observed: dict[str, Any] = {"server": self._origin, "remote": remote}
         self._timeout = timeout
         self._advice = advice
         self._secrets = [
@@ -96,7 +98,7 @@ class Endpoint:
             transport=transport,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             # HTTP_PROXY would send a document that is meant for this machine somewhere else.
-            trust_env=not is_loopback(url),
+            trust_env=remote,
             verify=httpx2.create_ssl_context() if url.scheme == "https" else True,
         )
         self._client.headers.update(headers)

@@ -35,10 +35,6 @@ _OPENAI_HOSTS = ("api.openai.com", ".azure.com")
 _FINISHED = ("stop", "end_turn", "eos", "eos_token", "stop_sequence")
 
 
-def llm_url(options: ExtractorOptions) -> str:
-    return options.base_url or os.environ.get("VISION_BASE_URL", "").strip() or OPENAI
-
-
 class LLMExtractor(VisionExtractor):
     """Safe to share between threads. `options` holds the prompt, headers and the like."""
 
@@ -57,8 +53,8 @@ class LLMExtractor(VisionExtractor):
         url = parse_url(base_url, "The base URL")
         self.model = model
         self._base = url.copy_with(path=url.path.rstrip("/").removesuffix(_ROUTE) or "/")
-        newer = "max_completion_tokens" if url.host.endswith(_OPENAI_HOSTS) else "max_tokens"
-        limit = {options.token_limit_field or newer: options.output_tokens or OUTPUT_TOKENS}
+        usual = "max_completion_tokens" if url.host.endswith(_OPENAI_HOSTS) else "max_tokens"
+        limit = {options.token_limit_field or usual: options.output_tokens or OUTPUT_TOKENS}
         super().__init__(options, {"model": model, **temperature(options), **limit})
         self._headers = {"Authorization": f"Bearer {api_key.strip()}"} | own_headers(options)
         advice = {
@@ -86,10 +82,12 @@ class LLMExtractor(VisionExtractor):
         """From VISION_API_KEY, VISION_MODEL and, if it is set, VISION_BASE_URL."""
         key = from_environment(options.api_key_env, "the API key (any word, if none is needed)")
         model = model or from_environment("VISION_MODEL", "the model's name, or write llm:MODEL")
-        base_url = llm_url(options)
+        base_url = options.base_url or os.environ.get("VISION_BASE_URL", "").strip() or OPENAI
         return cls(key, model, base_url, transport=transport, timeout=timeout, options=options)
 
     def describe(self) -> Description:
+        # A server may resolve an alias, or ignore the name and use the one model that it has.
+        served = {f"served_{key}": sorted(seen) for key, seen in self._served.items() if seen}
         return Description(
             name=f"llm:{self.model}",
             model=self.model,
@@ -99,8 +97,7 @@ class LLMExtractor(VisionExtractor):
                 "headers": sorted(self._headers),
                 **self._settings(),
             },
-            # A server may resolve an alias, or ignore the name and use the one model that it has.
-            observed={f"served_{key}": sorted(seen) for key, seen in self._served.items() if seen},
+            observed=self._endpoint.observed | served,
         )
 
     def _chat(self, question: Question, images: list[PageImage], usage: dict[str, Any]) -> str:

@@ -76,7 +76,7 @@ class OllamaExtractor(VisionExtractor):
                 "template_sha256": digest(shown.get("template", "")),
                 **self._settings(),
             },
-            observed={"server": origin(self._url), **self._server.placement()},
+            observed=self._endpoint.observed | self._server.placement(),
         )
 
     def _usable_model(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -135,8 +135,8 @@ def _simpler(value: Any) -> Any:
 def check_limits(reply: dict[str, Any], fields: dict[str, Any]) -> None:
     try:
         size = len(encode(reply))
-    except UnicodeEncodeError:
-        raise invalid("holds text that is not Unicode") from None
+    except ValueError:
+        raise invalid("holds text that is not Unicode, or a number of absurd size") from None
     if size > MAX_ANSWER_BYTES:
         raise too_large(MAX_ANSWER_BYTES)
     if _longest_list(fields) > MAX_ROWS:

@@ -110,21 +110,6 @@ def traits(options: ExtractorOptions) -> Traits:
     return _kind(options.spec).traits
 
 
-def runs_here(options: ExtractorOptions) -> bool:
-    """Whether this machine's GPU can be the one that does the work."""
-    prefix = options.spec.partition(":")[0]
-    if prefix not in ("http", "https", "llm", "ollama"):
-        return True
-    from tallyproof.extractors.endpoint import is_loopback, parse_url
-    from tallyproof.extractors.llm import llm_url
-    from tallyproof.extractors.ollama_server import ollama_url
-
-    if prefix == "ollama":
-        return is_loopback(ollama_url(options))
-    address = llm_url(options) if prefix == "llm" else options.spec
-    return is_loopback(parse_url(address, "The extractor's address"))
-
-
 def load(options: ExtractorOptions) -> Extractor:
     prefix, _, argument = options.spec.partition(":")
     target = _kind(options.spec).build(argument, options)

@@ -26,6 +26,7 @@ class UploadExtractor:
             name=options.spec.partition("?")[0],
             digest=digest([options.spec, options.headers]),
             settings={"upload_field": self._field, "headers": sorted(headers)},
+            observed=self._endpoint.observed,
         )
 
     def describe(self) -> Description:

@@ -20,10 +20,9 @@ _SECRET_PARAMETER = re.compile(
 )
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/= -]{24,}")
 _QUERY = re.compile(r"://[^\s?]*\?([^\s'\"]*)")
-_LOGIN = re.compile(r"://([^\s/?#'\"]*)@|\s(?:-u|--user)[= ]['\"]?([^\s:]+:\S+)")
-_FLAG = re.compile(
-    r"(?:\s-{1,2}([\w-]+)[= ]+|\s['\"]?([\w-]+)(?:=|: *))(?=((?:Bearer |Basic )?\S+))"
-)
+_LOGIN = re.compile(r"://([^\s/?#'\"]*)@|\s(?:-u|--user)[= ]['\"]?((?!\d+:\d+\s)[^\s:]+:\S+)")
+# --name value, --name=value, NAME=value and "Name: value". It looks ahead, since they overlap.
+_FLAG = re.compile(r"\s(?=(?:-+([\w-]+)[= ]+|['\"]?([\w-]+)(?:=|: *))((?:Bearer |Basic )?\S+))")
 _SHORTEST = 8
 
 
@@ -51,6 +50,14 @@ def written_credential(text: str) -> str | None:
         if is_secret_name(flag or key) and value[0] != "-" and not _PLACEHOLDER.search(value):
             return f"a value for {flag or key}"
     return None
+
+
+def refuse_credential(found: str | None, where: str) -> None:
+    if found:
+        raise UsageError(
+            f"{where} holds {found}, which would be saved with the run. "
+            "Put it in an environment variable, and write {env:NAME} in its place."
+        )
 
 
 def from_environment(name: str, purpose: str) -> str:

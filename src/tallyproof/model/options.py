@@ -7,7 +7,12 @@ from msgspec import Meta
 
 from tallyproof.errors import UsageError
 from tallyproof.model.codec import Record
-from tallyproof.model.credentials import is_secret_name, may_be_secret, written_credential
+from tallyproof.model.credentials import (
+    is_secret_name,
+    may_be_secret,
+    refuse_credential,
+    written_credential,
+)
 from tallyproof.model.shape import flatten
 
 Tokens = Annotated[int, Meta(ge=1)]
@@ -46,11 +51,7 @@ class ExtractorOptions(
     output_tokens: Tokens | None = None
 
     def __post_init__(self) -> None:
-        if found := self._credential():
-            raise UsageError(
-                f"An extractor's settings hold {found}, which would be saved with the run. "
-                "Put it in an environment variable, and write {env:NAME} in its place."
-            )
+        refuse_credential(self._credential(), "An extractor's spec or table")
         if not all(map(_VARIABLE.fullmatch, (self.api_key_env, *self.headers_env.values()))):
             raise UsageError(
                 "api_key_env and headers_env take the name of an environment variable, in "

@@ -9,7 +9,13 @@ from typing import Any, Self
 
 from tallyproof.errors import CallError, needs_extra
 from tallyproof.extractors.programs import run_program, split_command
-from tallyproof.model.credentials import environment_secrets, expand, without
+from tallyproof.model.credentials import (
+    environment_secrets,
+    expand,
+    refuse_credential,
+    without,
+    written_credential,
+)
 
 _UNAVAILABLE = "unavailable"
 _REMOTE = "the server is on another machine; --gpu-command can read its GPU"
@@ -104,6 +110,7 @@ class _Command(_Source):
 
     def __init__(self, line: str) -> None:
         super().__init__("--gpu-command was not run")
+        refuse_credential(written_credential(line), "--gpu-command")
         self._words = [expand(word) for word in split_command(line)]
         self._outputs: list[str] = []
 

@@ -1,0 +1,221 @@
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import httpx2
+import jsonschema
+import pytest
+
+from tallyproof import LLMExtractor
+from tallyproof.errors import UsageError
+from tallyproof.model.codec import encode
+from tallyproof.model.corpus import Field
+from tests.extractors.loopback import Reply, ask, extractor_for, wire
+
+ROUTE = "/v1/chat/completions"
+KEY = "sk-test-0123456789"
+FIELDS = {
+    "invoice_number": "007",
+    "invoice_date": "2026-03-04",
+    "net_amount": 10,
+    "tax_amount": None,
+    "total_amount": -10,
+}
+GOOD = json.dumps(FIELDS)
+
+
+def completion(content=GOOD, reason="stop", usage=None, **message):
+    choice = {"message": {"content": content, **message}, "finish_reason": reason}
+    return {"choices": [choice], "usage": usage}
+
+
+def refusal(status, **error):
+    return Reply({"error": {"message": f"PRIVATE {KEY}", **error}}, status)
+
+
+@pytest.fixture
+def llm(server, monkeypatch):
+    monkeypatch.setenv("VISION_API_KEY", KEY)
+    monkeypatch.setenv("VISION_MODEL", "smolvlm:256m-1tile")
+    monkeypatch.setenv("VISION_BASE_URL", f"{server.url}/v1/")
+
+    def answering(*replies, **options):
+        server.routes[ROUTE] = list(replies)
+        return extractor_for("llm", **options)
+
+    return answering
+
+
+def test_the_request_is_a_strict_schema_and_a_data_uri_at_temperature_zero(llm, server):
+    assert ask(llm(completion())).fields == FIELDS
+    (request,) = server.requests
+    body = request.json
+    text, image = body["messages"][0]["content"]
+    envelope = body["response_format"]["json_schema"]
+    assert request.headers["Authorization"] == f"Bearer {KEY}"
+    assert (body["temperature"], body["max_tokens"], envelope["strict"]) == (0, 8192, True)
+    assert image["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+    assert "invoice_date: YYYY-MM-DD" in text["text"]
+    assert b"page.png" not in request.body
+    validator = jsonschema.Draft202012Validator(envelope["schema"])
+    assert validator.is_valid(FIELDS)
+    assert not any(map(validator.is_valid, [{}, FIELDS | {"x": 1}, FIELDS | {"net_amount": "1"}]))
+
+
+def test_descriptions_allowed_values_and_columns_reach_the_model(llm, server):
+    rows = [{"category": "Food", "price": None}]
+    extractor = llm(completion(json.dumps({"items": rows})), completion('{"items": [{}]}'))
+    category = Field("category", "text", None, "the aisle", ("Food", "Toys"))
+    extractor.prepare((Field("items", "rows", columns=(category, Field("price", "amount"))),))
+    assert ask(extractor, fields=["items"]).fields == {"items": rows}
+    assert ask(extractor, fields=["items"]).error.kind == "invalid reply"
+    body = server.requests[0].json
+    validator = jsonschema.Draft202012Validator(body["response_format"]["json_schema"]["schema"])
+    assert "the aisle" in body["messages"][0]["content"][0]["text"]
+    assert validator.is_valid({"items": rows})
+    assert not validator.is_valid({"items": [{"category": "Cars", "price": 1}]})
+
+
+def test_a_named_extractor_shapes_the_request_and_the_record_says_how(llm, server, monkeypatch):
+    monkeypatch.setenv("UPSTREAM", "upstream-key")
+    extractor = llm(
+        completion(),
+        prompt="Lies den Beleg.",
+        temperature="omit",
+        token_limit_field="max_completion_tokens",
+        output_tokens=50,
+        schema_mode="json_object",
+        headers={"api-key": "{env:VISION_API_KEY}"},
+        extra_body={"seed": 1, "api_key": "{env:UPSTREAM}"},
+    )
+    ask(extractor)
+    body, settings = server.requests[0].json, extractor.describe().settings
+    sent = {"model": "smolvlm:256m-1tile", "max_completion_tokens": 50, "seed": 1}
+    assert body.pop("messages")[0]["content"][0]["text"].startswith("Lies den Beleg.")
+    assert body == sent | {"response_format": {"type": "json_object"}, "api_key": "upstream-key"}
+    assert server.requests[0].headers["api-key"] == KEY
+    assert settings["request"] == sent | {"api_key": "{env:UPSTREAM}"}
+    assert settings["prompt_sha256"] != llm().describe().settings["prompt_sha256"]
+
+
+def test_openai_gets_the_token_limit_that_its_reasoning_models_take(server):
+    seen = []
+
+    def answer(request):
+        seen.append(request)
+        return httpx2.Response(200, json=completion())
+
+    extractor = LLMExtractor(KEY, "gpt", transport=httpx2.MockTransport(answer))
+    assert extractor.extract(Path("page.png"), ["total_amount"])["total_amount"] == -10
+    assert str(seen[0].url) == "https://api.openai.com/v1/chat/completions"
+    assert {"max_tokens", "max_completion_tokens"} & set(json.loads(seen[0].content)) == {
+        "max_completion_tokens"
+    }
+
+
+def test_a_base_url_keeps_its_query_and_the_record_keeps_no_credential(llm, server, monkeypatch):
+    monkeypatch.setenv("VISION_BASE_URL", f"{server.url}{ROUTE}?api-version=1&key=hunter2")
+    extractor = llm(completion())
+    kept = encode([ask(extractor), extractor.describe()]).decode() + repr(extractor)
+    assert server.requests[0].path == f"{ROUTE}?api-version=1&key=hunter2"
+    assert not [secret for secret in (KEY, "hunter2", "iVBOR") if secret in kept]
+
+
+@pytest.mark.parametrize("name", ["VISION_API_KEY", "VISION_MODEL"])
+def test_a_missing_variable_is_named(llm, monkeypatch, name):
+    monkeypatch.setenv(name, " ")
+    with pytest.raises(UsageError, match=name):
+        llm()
+
+
+def test_a_real_reply_gives_fields_tokens_durations_and_the_model_that_served_it(llm):
+    extractor = llm(wire("llamacpp/chat_ok_cold"))
+    answer = ask(extractor)
+    assert (answer.fields["total_amount"], answer.usage["input_tokens"]) == ("11.78", 372)
+    assert 1 < answer.usage["prompt_seconds"] < 100
+    assert json.loads(answer.usage["raw_output"]) == answer.fields
+    assert extractor.describe().observed["served_model"] == ["smolvlm"]
+
+
+def test_thinking_that_is_only_in_the_total_is_paid_for(llm):
+    usage = {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 103}
+    answer = ask(llm(completion(usage=usage), output_price=1_000_000))
+    assert answer.usage["cost"] == Decimal(94)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion(f"Here it is:\n```json\n{GOOD}\n```"),
+        completion(f"<think>MUSING {{}}</think>\n{GOOD}"),
+        completion(f"MUSING</think>{GOOD}"),
+        completion(reasoning_content="MUSING"),
+        completion([{"type": "thinking", "text": "MUSING"}, {"type": "text", "text": GOOD}]),
+    ],
+)
+def test_fences_are_taken_off_and_reasoning_is_not_kept(llm, reply):
+    answer = ask(llm(reply))
+    assert answer.fields == FIELDS
+    assert b"MUSING" not in encode(answer)
+
+
+FAILURES = {
+    "cut off": (wire("llamacpp/chat_truncated_max_tokens"), "truncated", 1, False),
+    "cut off on Ollama": (wire("ollama/v1_truncated"), "truncated", 1, False),
+    "cut off but valid": (completion(reason="length"), "truncated", 1, False),
+    "cut off in thought": (completion("<think>PRIVATE", "length"), "truncated", 1, False),
+    "schema dropped": (wire("llamacpp/chat_schema_pattern_backslash_d"), "invalid reply", 1, False),
+    "key left out": (completion('{"total_amount": 1}'), "invalid reply", 1, False),
+    "prose": (completion("The total is 5."), "invalid reply", 1, False),
+    "no content": (completion(None), "invalid reply", 1, False),
+    "no choices": ({"choices": None}, "invalid reply", 1, False),
+    "refusal": (completion(None, refusal="PRIVATE"), "refused", 1, False),
+    "output filtered": (completion(reason="content_filter"), "refused", 1, False),
+    "prompt filtered": (refusal(400, code="content_filter"), "refused", 1, False),
+    "moderated": (refusal(403, code=403, metadata={"flagged_input": "x"}), "refused", 1, False),
+    "tool call": (completion(reason="tool_calls"), "unfinished", 1, False),
+    "provider broke": (completion(reason="error"), "unfinished", 1, False),
+    "error under 200": (refusal(200, code=502), "HTTP 502", 6, False),
+    "string under 200": ({"error": "PRIVATE"}, "error in reply", 1, False),
+    "no credit under 200": (refusal(200, code=402), "no quota", 1, True),
+    "quota by type": (refusal(429, type="insufficient_quota", code=None), "no quota", 1, True),
+    "quota by code": (refusal(429, code="project_spend_limit_exceeded"), "no quota", 1, True),
+    "bad key": (Reply(wire("llamacpp/chat_no_api_key"), 401), "bad key", 1, True),
+    "bad key in a list": (
+        Reply([{"error": {"code": 400, "details": [{"reason": "API_KEY_INVALID"}]}}], 400),
+        "bad key",
+        1,
+        True,
+    ),
+    "no model": (Reply(wire("ollama/v1_missing_model"), 404), "HTTP 404", 1, True),
+    "temperature": (refusal(400, param="temperature"), "HTTP 400", 1, True),
+    "overflow": (Reply(wire("llamacpp/chat_context_overflow"), 400), "context overflow", 1, False),
+    "bad image": (Reply(wire("llamacpp/chat_bad_image_bytes"), 400), "HTTP 400", 1, False),
+    "no projector": (Reply(wire("llamacpp/chat_nonvision_with_image"), 500), "HTTP 500", 2, False),
+}
+
+
+@pytest.mark.parametrize(("reply", "kind", "requests", "fatal"), FAILURES.values(), ids=FAILURES)
+def test_a_failed_call_is_an_error_and_never_an_answer(llm, server, reply, kind, requests, fatal):
+    answer = ask(llm(reply))
+    assert (answer.error.kind, answer.error.fatal, answer.fields) == (kind, fatal, {})
+    assert len(server.sent_to(ROUTE)) == requests
+    assert not [word for word in (b"PRIVATE", KEY.encode()) if word in encode(answer)]
+
+
+def test_a_truncated_call_still_records_what_it_cost(llm):
+    usage = ask(llm(wire("llamacpp/chat_truncated_max_tokens"), input_price=1_000_000)).usage
+    assert (usage["output_tokens"], usage["cost"]) == (12, 372)
+
+
+@pytest.mark.parametrize(("show", "kind"), [("show_text_only", "no vision"), ("show_vision", None)])
+def test_behind_ollamas_compatible_route_a_blind_model_is_found_out(llm, server, show, kind):
+    server.routes["/api/show"] = [wire(f"ollama/{show}")]
+    error = ask(llm(wire("ollama/v1_chat_ok"))).error
+    assert (error and error.kind) == kind
+
+
+def test_behind_ollamas_compatible_route_a_silently_cut_prompt_is_found_out(llm, server):
+    server.routes["/api/ps"] = [wire("ollama/ps_vision_num_ctx_raised_to_2048")]
+    reply = completion(usage={"prompt_tokens": 2048}) | {"system_fingerprint": "fp_ollama"}
+    assert ask(llm(reply)).error.kind == "context overflow"

@@ -1,0 +1,206 @@
+"""The vendors' replies here are model-written, in the shapes that their SDKs define."""
+
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from tallyproof.errors import UsageError
+from tallyproof.extractors.contract import Extractor
+from tallyproof.labels import usual_field
+from tallyproof.model.corpus import Field
+from tests.extractors.loopback import ask
+
+NAMES = ("invoice_number", "invoice_date", "tax_amount", "total_amount", "currency", "items")
+
+
+def mapped(reply, mapping, names=NAMES, fields=None):
+    extractor = Extractor(lambda path, names: reply, mapping)
+    extractor.prepare(fields or tuple(map(usual_field, names)))
+    return ask(extractor, fields=names)
+
+
+def values(answer):
+    return {k: v["value"] if isinstance(v, dict) else v for k, v in answer.fields.items()}
+
+
+def expense(kind, text, confidence=90, **more):
+    detection = {"Text": text, "Confidence": confidence}
+    return {"Type": {"Text": kind}, "ValueDetection": detection, **more}
+
+
+def textract_page(summary, *rows):
+    items = [{"LineItemExpenseFields": row} for row in rows]
+    return {"SummaryFields": summary, "LineItemGroups": [{"LineItems": items}]}
+
+
+TEXTRACT = {
+    "ExpenseDocuments": [
+        textract_page(
+            [expense("INVOICE_RECEIPT_ID", "007"), expense("TOTAL", "9,00", 40)],
+            [expense("ITEM", "Tea"), expense("PRICE", "9,00")],
+        ),
+        textract_page(
+            [expense("TAX", "", 99), expense("TOTAL", "-1,25", 75, Currency={"Code": "EUR"})],
+            [expense("ITEM", "Refund")],
+        ),
+    ]
+}
+
+
+def google(type_, mention, normal, money, currency):
+    def entity(kind, text, normalised=None, **more):
+        return {type_: kind, mention: text, normal: normalised, "confidence": 0.75, **more}
+
+    total = {"text": "-1.25 EUR", money: {currency: "EUR", "units": "-1", "nanos": -250000000}}
+    cells = [
+        entity("line_item/description", "Tea"),
+        entity("line_item/quantity", "1,125", {"text": "1.125"}),
+        entity("line_item/amount", "0,50", {money: {"nanos": 500000000}}),
+    ]
+    return {
+        "entities": [
+            entity("invoice_id", "007", {"text": "7"}),
+            entity("invoice_date", "4.3.26", {"text": "2026-03-04"}),
+            entity("total_tax_amount", "0,00", {"text": "0"}),
+            entity("total_amount", "1,25-", total),
+            entity("line_item", "Tea", properties=cells),
+        ]
+    }
+
+
+def azure(currency_key, value_key=None):
+    def field(typed_key, value):
+        return {value_key or typed_key: value, "content": "printed", "confidence": 0.75}
+
+    row = {
+        "Description": field("valueString", "Tea"),
+        "Quantity": field("valueNumber", 1.125),
+        "Amount": field("valueCurrency", {"amount": 0.5}),
+    }
+    total = {"amount": -1.25, currency_key: "EUR"}
+    fields = {
+        "InvoiceId": field("valueString", "007"),
+        "InvoiceDate": field("valueDate", "2026-03-04"),
+        "TotalTax": field("valueCurrency", {"amount": 0}),
+        "InvoiceTotal": field("valueCurrency", total),
+        "Items": field("valueArray", [field("valueObject", row)]),
+    }
+    return {"documents": [{"fields": fields}]}
+
+
+AZURE_REST = azure("currencyCode")
+AZURE_SDK = azure("code", "value")
+GOOGLE_REST = google("type", "mentionText", "normalizedValue", "moneyValue", "currencyCode")
+GOOGLE_SDK = google("type_", "mention_text", "normalized_value", "money_value", "currency_code")
+
+
+@pytest.mark.parametrize(
+    ("vendor", "reply"),
+    [
+        ("google", {"document": GOOGLE_REST}),
+        ("google", GOOGLE_SDK),
+        ("azure", {"status": "succeeded", "analyzeResult": AZURE_REST}),
+        ("azure", AZURE_REST),
+        ("azure", AZURE_SDK),
+    ],
+)
+def test_each_form_of_a_vendors_reply_gives_the_same_typed_fields(vendor, reply):
+    answer = mapped(reply, vendor)
+    row = {"quantity": Decimal("1.125"), "unit_price": None, "line_total": Decimal("0.5")}
+    assert values(answer) == {
+        "invoice_number": "007",
+        "invoice_date": "2026-03-04",
+        "tax_amount": 0,
+        "total_amount": Decimal("-1.25"),
+        "currency": "EUR",
+        "items": [{"item_name": "Tea", **row}],
+    }
+    assert answer.fields["total_amount"]["confidence"] == Decimal("0.75")
+
+
+def test_textract_gives_its_surest_reading_and_the_rows_of_every_page():
+    fields = mapped(TEXTRACT, "textract").fields
+    assert fields["total_amount"] == {"value": "-1,25", "confidence": Decimal("0.75")}
+    assert (fields["tax_amount"], fields["currency"]["value"]) == (None, "EUR")
+    assert [row["item_name"] for row in fields["items"]] == ["Tea", "Refund"]
+
+
+def test_a_vendors_mapping_answers_under_the_names_of_the_labels():
+    columns = (Field("what", "text", "name"), Field("sum", "amount", "amount"))
+    fields = (
+        Field("Date", "date"),
+        Field("payable", "amount", "total"),
+        Field("menu", "rows", columns=columns),
+    )
+    assert values(mapped(AZURE_REST, "azure", fields=fields)) == {
+        "Date": "2026-03-04",
+        "payable": Decimal("-1.25"),
+        "menu": [{"what": "Tea", "sum": Decimal("0.5")}],
+    }
+
+
+def test_a_field_that_a_vendors_mapping_lacks_is_refused_rather_than_scored_as_missing():
+    with pytest.raises(UsageError, match="has no cashier"):
+        mapped(TEXTRACT, "textract", ["cashier"])
+
+
+@pytest.mark.parametrize(
+    ("vendor", "reply"),
+    [
+        ("textract", {"ExpenseDocuments": []}),
+        ("google", {"document": {"mimeType": "image/png"}}),
+        ("azure", {"modelId": "prebuilt-invoice", "documents": []}),
+    ],
+)
+def test_a_page_on_which_the_vendor_found_nothing_is_an_answer(vendor, reply):
+    assert mapped(reply, vendor).fields == dict.fromkeys(NAMES) | {"items": []}
+
+
+@pytest.mark.parametrize(
+    ("vendor", "reply"),
+    [
+        ("textract", AZURE_REST),
+        ("textract", TEXTRACT | {"NextToken": "more"}),
+        ("textract", TEXTRACT | {"JobStatus": "PARTIAL_SUCCESS"}),
+        ("google", TEXTRACT),
+        ("google", GOOGLE_REST | {"error": {"code": 3}}),
+        ("azure", GOOGLE_REST),
+        ("azure", {"status": "running"}),
+    ],
+)
+def test_an_unfinished_or_foreign_reply_is_an_error(vendor, reply):
+    assert mapped(reply, vendor).error.kind == "reply does not fit the mapping"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("map.toml", 'total = "sum(parts[?sure > `0.5`].amount)"'),
+        ("map.json", '{"root": "parts", "fields": {"total": "sum([:2].amount)"}}'),
+    ],
+)
+def test_an_own_mapping_computes_exactly_and_lets_unmapped_fields_through(name, text):
+    Path(name).write_text(text, "utf-8-sig")
+    parts = [{"amount": 0.1, "sure": 1}, {"amount": 0.2, "sure": 0.6}, {"amount": 9, "sure": 0.5}]
+    answer = mapped({"parts": parts, "invoiceDate": "x"}, name, ["total", "invoice_date"])
+    assert answer.fields == {"invoiceDate": "x", "total": Decimal("0.3")}
+
+
+def test_a_mapping_that_fails_on_a_reply_does_not_quote_it():
+    error = mapped({"a": "PRIVATE"}, {"total": "sum(a)"}).error
+    assert '"total"' in error.message
+    assert "PRIVATE" not in error.message
+
+
+@pytest.mark.parametrize(
+    ("mapping", "message"),
+    [
+        ("aws", "azure, google, textract or a file"),
+        ({"total": "a[?"}, '"total"'),
+        ({"a": 1}, "one line"),
+    ],
+)
+def test_an_unusable_mapping_is_refused(mapping, message):
+    with pytest.raises(UsageError, match=message):
+        mapped({}, mapping)

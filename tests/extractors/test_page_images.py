@@ -1,0 +1,66 @@
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, PngImagePlugin
+
+from tallyproof.extractors.images import page_images
+
+NOISE = Image.fromarray(np.random.default_rng(1).integers(0, 256, (48, 64, 3), np.uint8))
+
+
+def sent(name):
+    return [base64.b64decode(image.base64) for image in page_images(Path(name))]
+
+
+def pixels(file):
+    return np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
+
+
+def exif(orientation):
+    tags = Image.Exif()
+    tags[ExifTags.Base.ImageDescription] = "PRIVATE"
+    tags[ExifTags.Base.Orientation] = orientation
+    return tags
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB"])
+def test_a_png_loses_its_text_and_keeps_its_pixels(mode):
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt("rendered_text", "PRIVATE")
+    NOISE.convert(mode).save("a.png", pnginfo=info)
+    (file,) = sent("a.png")
+    assert b"PRIVATE" not in file
+    assert np.array_equal(pixels(file), NOISE.convert(mode).convert("RGB"))
+
+
+@pytest.mark.parametrize("saving", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_loses_its_metadata_and_its_trailer_and_keeps_its_pixels(saving):
+    NOISE.save("a.jpg", exif=exif(1), comment=b"PRIVATE \xff\xd9", xmp=b"PRIVATE", **saving)
+    original = Path("a.jpg").read_bytes()
+    Path("a.jpg").write_bytes(original + b"PRIVATE" + original)
+    (file,) = sent("a.jpg")
+    assert b"PRIVATE" not in file
+    assert np.array_equal(pixels(file), pixels(original))
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
+def test_a_turned_photo_is_sent_upright(name):
+    NOISE.save(name, exif=exif(6))
+    (file,) = sent(name)
+    assert pixels(file).shape == (64, 48, 3)
+    assert b"PRIVATE" not in file
+
+
+def test_a_transparent_page_is_sent_on_white():
+    Image.new("RGBA", (8, 8), (0, 0, 0, 0)).save("a.png")
+    assert pixels(sent("a.png")[0]).min() == 255
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.tif"])
+def test_every_page_is_sent_in_order(name):
+    first, *rest = (Image.new("L", (50, 50), shade) for shade in (0, 128, 255))
+    first.save(name, save_all=True, append_images=rest)
+    assert [pixels(file)[20, 20, 0] for file in sent(name)] == [0, 128, 255]
