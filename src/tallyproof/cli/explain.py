@@ -1,0 +1,36 @@
+"""The command that finds, by experiment, which conventions cause a failure."""
+
+import click
+
+from tallyproof.cli import flags
+from tallyproof.cli.console import console, print_bytes, progress_bar
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--max-calls",
+    type=click.IntRange(min=1),
+    default=60,
+    show_default=True,
+    metavar="N",
+    help="The most calls to make of the extractor.",
+)
+@flags.json_flag
+def explain(run: str, max_calls: int, as_json: bool) -> None:
+    """Find which of a locale's conventions cause a run's failures.
+
+    Failing cases are rendered again with only some of the locale's captions, numbers, dates and
+    currency, and the run's extractor is called on each.
+    """
+    from tallyproof.model.codec import encode_pretty
+    from tallyproof.reports.explanation import explanation_sections
+    from tallyproof.reports.terminal import print_sections
+    from tallyproof.workflows.explain import explain_run
+
+    with progress_bar("explain") as show:
+        explained = explain_run(run, max_calls, show)
+    if as_json:
+        print_bytes(encode_pretty(explained))
+    else:
+        print_sections(explanation_sections(explained), console())
