@@ -43,7 +43,7 @@ def origin(url: httpx2.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
-def _is_loopback(url: httpx2.URL) -> bool:
+def is_loopback(url: httpx2.URL) -> bool:
     try:
         address = ipaddress.ip_address(url.host)
     except ValueError:
@@ -78,7 +78,7 @@ class Endpoint:
         for name, value in headers.items():
             if not ((name + value).isascii() and (name + value).isprintable()):
                 raise UsageError(f"The {name} header holds a character that HTTP cannot carry.")
-        remote = not _is_loopback(url)
+        remote = not is_loopback(url)
         self._origin = origin(url)
         self.observed: dict[str, Any] = {"server": self._origin, "remote": remote}
         self._timeout = timeout
