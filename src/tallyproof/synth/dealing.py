@@ -17,7 +17,9 @@ from tallyproof.synth.bill import Bill
 from tallyproof.synth.drafting import draft
 from tallyproof.synth.guarantees import is_decidable
 from tallyproof.synth.notations import CASES_EACH, deal_notations
+from tallyproof.synth.printer import Conventions
 from tallyproof.synth.recipe import Recipe
+from tallyproof.synth.sheet import Sheet, compose
 from tallyproof.synth.traps import NOTATIONS, TRAPS, Trap
 
 T = TypeVar("T")
@@ -35,6 +37,12 @@ class DrawnCase:
     layout: str
     bill: Bill
     notations: dict[str, tuple[Notation, ...]]  # by locale
+
+    def conventions(self, recipe: Recipe, locale: str) -> Conventions:
+        return Conventions.of(recipe.profile(locale), self.notations.get(locale, ()))
+
+    def sheet(self, locale: str, conventions: Conventions) -> Sheet:
+        return compose(f"Case {self.id} in {locale}", self.bill, self.layout, conventions)
 
 
 def draw_cases(recipe: Recipe) -> Iterator[DrawnCase]:

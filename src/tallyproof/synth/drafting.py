@@ -7,8 +7,8 @@ from random import Random
 from tallyproof.synth.bill import Bill, Item, Kind
 from tallyproof.synth.catalogue import Market, draw_parties, draw_trade
 
-STANDARD_RATES = tuple(map(Decimal, "8.1 13 15 16 18 19 20 21 22 23 25 25.5".split()))
-REDUCED_RATES = tuple(map(Decimal, "2.6 4 5 5.5 6 7".split()))
+STANDARD_RATES = tuple(map(Decimal, ("8.1", 13, 15, 16, 18, 19, 20, 21, 22, 23, 25, "25.5")))
+REDUCED_RATES = tuple(map(Decimal, ("2.6", 4, 5, "5.5", 6, 7)))
 MOST_ROWS = 15
 
 # Roughly how many of a currency buy what a euro does, where that is far from one.

@@ -1,4 +1,4 @@
-"""Writing a corpus's folder. Only files that we wrote, and nobody has changed since, are replaced."""
+"""Writing a corpus's folder. Only files that we wrote, unchanged since, are ever replaced."""
 
 import hashlib
 from collections.abc import Iterator

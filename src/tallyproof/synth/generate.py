@@ -14,10 +14,8 @@ from tallyproof.synth.dealing import DrawnCase, draw_cases
 from tallyproof.synth.folder import Folder, open_folder
 from tallyproof.synth.labels import fields_of, labelled
 from tallyproof.synth.press import Press, open_press, renderer_versions
-from tallyproof.synth.printer import Conventions
 from tallyproof.synth.recipe import Names, Recipe, make_recipe
 from tallyproof.synth.render import render
-from tallyproof.synth.sheet import Sheet, compose
 
 # Sheets typeset together. Fixed, so that no byte depends on the number of jobs.
 _BATCH = 9
@@ -91,7 +89,7 @@ def _write_all(
     """
 
     def write(batch: _Batch) -> _Written:
-        sheets = [_sheet(recipe, drawn, locale) for drawn, locale in batch]
+        sheets = [drawn.sheet(locale, drawn.conventions(recipe, locale)) for drawn, locale in batch]
         files = render(press, sheets, recipe.format)
         return [
             (drawn, folder.add(drawn.id, locale, file, recipe.format))
@@ -112,8 +110,3 @@ def _batches(cases: Iterable[DrawnCase], locales: tuple[str, ...]) -> Iterator[_
     documents = ((drawn, locale) for drawn in cases for locale in locales)
     while batch := list(islice(documents, _BATCH)):
         yield batch
-
-
-def _sheet(recipe: Recipe, drawn: DrawnCase, locale: str) -> Sheet:
-    conventions = Conventions.of(recipe.profile(locale), drawn.notations.get(locale, ()))
-    return compose(f"Case {drawn.id} in {locale}", drawn.bill, drawn.layout, conventions)

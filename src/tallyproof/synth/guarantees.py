@@ -12,6 +12,9 @@ def is_decidable(bill: Bill) -> bool:
     scored = [sums.net, sums.tax, sums.total] if sums.parts[0].rate else [sums.total]
     if not all(_is_fit(bill, amount) for amount in scored) or not _dates_differ(bill):
         return False
+    # A quantity with a group mark would be ambiguous: no currency says how many decimals it has.
+    if any(item.quantity >= 1000 for item in bill.items):
+        return False
     figures = [abs(figure) for figure in _figures(bill, sums)]
     distinct = set(figures)
     if len(distinct) < len(figures) or 0 in distinct:

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -70,7 +71,7 @@ def displayed_text(sheet: Sheet, page: Page) -> str:
     for line in _lines([spot for spot in page.spots if spot not in wrapped]):
         ordered = line[::-1] if backwards else line
         text = sheet.cells[ordered[0].cell].text
-        for before, spot in zip(ordered, ordered[1:], strict=False):
+        for before, spot in pairwise(ordered):
             gap = max(spot.left - before.right, before.left - spot.right)
             text += (" " if gap < _WORD_GAP else "\t") + sheet.cells[spot.cell].text
         lines.append(text)
@@ -114,7 +115,7 @@ def _joined(runs: list[Spot]) -> list[Spot]:
 
 def _continuations(spots: list[Spot]) -> list[Spot]:
     """The second and later lines of cells that wrap."""
-    return [b for a, b in zip(spots, spots[1:], strict=False) if a.cell == b.cell]
+    return [b for a, b in pairwise(spots) if a.cell == b.cell]
 
 
 def _lines(spots: list[Spot]) -> list[list[Spot]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
@@ -20,6 +20,9 @@ Format = Literal["png", "pdf"]
 
 MAX_COUNT = 100_000
 LAYOUTS = files(__package__) / "layouts"
+_FILE_NAME = r"\A\w[\w. -]*\Z"
+# It names a file or a folder, also when it comes back from a manifest.
+_Name = Annotated[str, msgspec.Meta(pattern=_FILE_NAME)]
 _PACKAGE_IMPORT = re.compile(r'(import|include)\s+"@')
 
 
@@ -28,9 +31,9 @@ class Recipe(Record, frozen=True, kw_only=True):
     count: int
     kind: Kind
     format: Format
-    locales: tuple[str, ...]
+    locales: tuple[_Name, ...]
     traps: tuple[str, ...]
-    layouts: tuple[str, ...]
+    layouts: tuple[_Name, ...]
     # The user's own, by name: Typst source and TOML text.
     layout_sources: dict[str, str] = {}
     profiles: dict[str, str] = {}
@@ -150,7 +153,7 @@ def _layouts(entries: list[str], kind: Kind) -> tuple[tuple[str, ...], dict[str,
 def _read(entry: str) -> tuple[str, str]:
     """A file's name and text."""
     path = Path(entry).expanduser()
-    if not re.fullmatch(r"\w[\w. -]*", path.stem):
+    if not re.match(_FILE_NAME, path.stem):
         raise UsageError(f"{entry}: name the file with letters, digits and hyphens.")
     try:
         return path.stem, path.read_text("utf-8-sig")

@@ -11,6 +11,7 @@ from decimal import ROUND_CEILING, Decimal
 from random import Random
 
 from tallyproof.synth.bill import Bill, Item, Kind
+from tallyproof.synth.catalogue import Market
 from tallyproof.synth.drafting import (
     MOST_ROWS,
     REDUCED_RATES,
@@ -107,7 +108,7 @@ def _over_a_thousand(bill: Bill, rng: Random) -> None:
 @Trap("amounts-over-a-million", only="invoice", claims="size")
 def _over_a_million(bill: Bill, rng: Random) -> None:
     net = 1.5e6 * 8 ** rng.random()
-    market = "plant" if magnitude(bill) <= 10 else "wholesale"
+    market: Market = "plant" if magnitude(bill) <= 10 else "wholesale"
     fill_order(bill, rng, market, rng.randint(2, 6), _rate(bill), net)
     bill.limits = (1000, float("inf"))
 
