@@ -7,7 +7,7 @@ from tallyproof.model.runs import Comparison, JudgedRun
 from tallyproof.reports import wording
 from tallyproof.reports.audience import change_reader, owner
 from tallyproof.reports.blocks import Block, Item, Line, Section, Span, Table, spans
-from tallyproof.reports.sections import changes, outline, record, verdict
+from tallyproof.reports.sections import changes, misses, outline, record, verdict
 
 _ROWS = 100
 _DISCREPANCIES = 5000
@@ -31,7 +31,7 @@ def comparison_markdown(comparison: Comparison, runs: Sequence[JudgedRun]) -> st
 
 
 def _record(run: JudgedRun) -> list[Section]:
-    return [record.discrepancies(run.result, owner(_DISCREPANCIES)), record.provenance(run)]
+    return [misses.discrepancies(run.result, owner(_DISCREPANCIES)), record.provenance(run)]
 
 
 def markdown(status: str, title: str, sections: Sequence[Section]) -> str:

@@ -42,7 +42,7 @@ def cer(rate: float | None) -> str:
 
 def seconds(time: float) -> str:
     if time < 0.01:
-        return f"{time * 1000:.1f} ms"
+        return f"{time * 1000:.2g} ms" if time >= 0.0001 else "<0.1 ms"
     return f"{time * 1000:.0f} ms" if time < 1 else f"{time:,.2f} s"
 
 
@@ -77,8 +77,12 @@ def spoken(name: str) -> str:
     return name.replace("_", " ")
 
 
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def locale_name(locale: str) -> str:
-    return "no locale" if locale == NO_LOCALE else locale
+    return "documents" if locale == NO_LOCALE else locale
 
 
 def clipped(text: str, length: int = _VALUE_LENGTH) -> str:
@@ -126,10 +130,20 @@ def gate_state(gate: Gate) -> Span:
 def gate_standing(gate: Gate) -> str:
     """As in "40%, at most 5% allowed"."""
     words = [] if gate.measured is None else [gate_figure(gate, gate.measured)]
-    if gate.threshold is not None:
+    if gate.threshold == 0 and (gate.name.endswith("rate") or gate.name.startswith("baseline")):
+        words.append("none allowed")
+    elif gate.threshold is not None:
         form = {"min": "at least {} needed", "max": "at most {} allowed"}.get(gate.name[:3])
         words.append((form or "limit {}").format(gate_figure(gate, gate.threshold)))
     return ", ".join(words)
+
+
+def gate_worst(gate: Gate) -> str:
+    """The locale or field that a failed gate's figure is from, where it is from one."""
+    worst = gate.offenders[0] if gate.offenders and not gate.passed else None
+    if worst is None or worst.case or worst.measured != gate.measured:
+        return ""
+    return " ".join(filter(None, [*place(worst.locale, worst.condition), worst.field]))
 
 
 def verdict_reason(result: Result) -> str:
@@ -144,7 +158,12 @@ def verdict_reason(result: Result) -> str:
         reason = f"{counted(held, 'gate')} {'holds' if held == 1 else 'hold'}"
     else:
         reason = "no gate applies"
-    return f"{reason}, {unmeasured} not measured" if unmeasured else reason
+    if unmeasured:
+        reason += f", {unmeasured} not measured"
+    flawless, names = result.metrics.flawless, {gate.name for gate in result.gates}
+    if result.passed and flawless.count < flawless.of and "min_field_accuracy" not in names:
+        reason += "; field accuracy is shown, not gated"
+    return reason
 
 
 def run_scope(result: Result) -> str:

@@ -33,8 +33,8 @@ def tiles(result: Result) -> list[Tile]:
     if CLEAN in metrics.cer:
         found.append(Tile(wording.cer(metrics.cer[CLEAN]), "character error rate on clean pages"))
     if misread := accuracy.money_misread(metrics):
-        others = f", and {wording.listed(misread[1:], 1)}" if misread[1:] else ""
-        found.append(Tile(misread[0], f"misread in totals{others}"))
+        others = f", in the first of {len(misread)} currencies" if misread[1:] else ""
+        found.append(Tile(misread[0], f"of money is misread{others}"))
     return found
 
 
@@ -52,14 +52,15 @@ class HeatMap(NamedTuple):
 
 
 def heat_map(result: Result) -> HeatMap | None:
-    counts, fields = result.metrics.field_counts, accuracy.scored_fields(result)
+    metrics = result.metrics
+    counts, fields = metrics.field_counts, accuracy.scored_fields(result)
     if not fields:
         return None
-    names = [*fields, "all fields"]
+    names = [*(accuracy.field_title(metrics, f) for f in fields), accuracy.total_title(metrics)]
     grid = {
         wording.locale_name(locale): [
             *(_cell(locale, field, row.get(field)) for field in fields),
-            _cell(locale, None, wording.total(row.values())),
+            _cell(locale, None, accuracy.header_tally(metrics, locale)),
         ]
         for locale, row in counts.items()
     }

@@ -10,7 +10,7 @@ from tallyproof.model.runs import JudgedRun
 from tallyproof.model.verdicts import RowPair, Verdict
 from tallyproof.reports.html.pictures import View, view
 
-ILLUSTRATED_FINDINGS = 9
+ILLUSTRATED_FINDINGS = 6
 _MAX_LINES = 6000  # of fields and rows: what a phone still lays out at once
 _MAX_CASES = 300
 _MAX_PAIRS = 30
@@ -140,4 +140,6 @@ def shown_pairs(verdict: Verdict) -> list[RowPair]:
 
 
 def columns(pairs: Iterable[RowPair]) -> Collection[str]:
-    return dict.fromkeys(name for p in pairs for name in (*(p.expected or ()), *(p.got or ())))
+    """Those with a value in some row."""
+    rows = (row for pair in pairs for row in (pair.expected, pair.got) if row)
+    return dict.fromkeys(name for row in rows for name, cell in row.items() if cell is not None)

@@ -22,7 +22,15 @@ from tallyproof.reports.html.disputes import disputes
 from tallyproof.reports.html.drawing import Drawing, draw
 from tallyproof.reports.html.gallery import Card, Cards
 from tallyproof.reports.html.pictures import Box, Pictures, crop
-from tallyproof.reports.sections import accuracy, changes, record, reviewing, stability, verdict
+from tallyproof.reports.sections import (
+    accuracy,
+    changes,
+    misses,
+    record,
+    reviewing,
+    stability,
+    verdict,
+)
 
 _LIST_ROWS = 20
 _TABLE_ROWS = 200
@@ -125,17 +133,8 @@ def _environment() -> jinja2.Environment:
         draw=draw,
         unscored=_unscored,
     )
-    for module in (
-        accuracy,
-        changes,
-        charts,
-        gallery,
-        record,
-        reviewing,
-        stability,
-        verdict,
-        wording,
-    ):
+    sections = (accuracy, changes, misses, record, reviewing, stability, verdict)
+    for module in (*sections, charts, gallery, wording):
         environment.globals[module.__name__.rpartition(".")[2]] = module
     return environment
 

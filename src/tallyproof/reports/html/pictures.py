@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import Any, NamedTuple
 
 from tallyproof.model.answers import Answer
@@ -11,8 +12,8 @@ from tallyproof.model.corpus import Document
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 _MAX_BOXES = 1500
-_CROP_SHAPE = 3.6  # width over height
-_CROP_WIDTH = 0.5  # of the page's
+_CROP_SHAPE = 3.2  # width over height
+_CROP_WIDTH = 0.45  # of the page's
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -85,15 +86,24 @@ def _is_box(box: Any) -> bool:
 
 
 def text_lines(answer: Answer | None, boxes: Sequence[Box]) -> list[tuple[str, Box]]:
-    """Boxes carry no text, but where they form as many lines as the text has, they are those."""
+    """Boxes carry no text, but they are its lines if they fall into as many, or its words."""
     lines = [line for line in (answer.text or "" if answer else "").splitlines() if line.strip()]
+    bands = _bands(boxes)
+    counts = [len(line.split()) for line in lines]
+    if len(bands) != len(lines) and sum(counts) == len(boxes):
+        words = iter(boxes)
+        bands = [list(islice(words, count)) for count in counts]
+    return list(zip(lines, map(union, bands), strict=True)) if len(lines) == len(bands) else []
+
+
+def _bands(boxes: Sequence[Box]) -> list[list[Box]]:
     bands: list[list[Box]] = []
     for box in sorted(boxes, key=_middle):
         if bands and _middle(box) - _middle(bands[-1][-1]) < min(box[3], bands[-1][-1][3]) / 2:
             bands[-1].append(box)
         else:
             bands.append([box])
-    return list(zip(lines, map(union, bands), strict=True)) if len(lines) == len(bands) else []
+    return bands
 
 
 def _middle(box: Box) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from tallyproof.locales import currency_decimals
 from tallyproof.model.result import Metrics, Result, Tally
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
@@ -11,24 +12,43 @@ from tallyproof.reports.blocks import Block, Item, Line, Paragraph, Section, Spa
 # With more rows or columns than these, the perfect ones are named in a line instead.
 _ROWS = 12
 _COLUMNS = 6
+_MONEY_LENGTH = 30
 
 
 def scored_fields(result: Result) -> list[str]:
-    """The header fields that were scored anywhere, in the order in which they were asked."""
+    """The fields that were scored anywhere, in the order in which they were asked."""
     scored = dict.fromkeys(f for counts in result.metrics.field_counts.values() for f in counts)
     return list(dict.fromkeys([*(f for f in result.provenance.fields if f in scored), *scored]))
 
 
+def header_tally(metrics: Metrics, locale: str) -> Tally:
+    """Lists of rows have their own figures, and never dilute those of the header's fields."""
+    counts = metrics.field_counts[locale]
+    return wording.total(tally for name, tally in counts.items() if name not in metrics.rows)
+
+
 def overall(metrics: Metrics) -> Tally:
-    return wording.total(t for counts in metrics.field_counts.values() for t in counts.values())
+    return wording.total(header_tally(metrics, locale) for locale in metrics.field_counts)
+
+
+def field_title(metrics: Metrics, name: str) -> str:
+    return f"{name} (whole list)" if name in metrics.rows else name
+
+
+def total_title(metrics: Metrics) -> str:
+    return "all header fields" if metrics.rows else "all fields"
 
 
 def money_misread(metrics: Metrics) -> list[str]:
-    return [
-        f"{Decimal(amount):,f}" + ("" if currency == "unknown" else f" {currency}")
-        for currency, amount in metrics.money_misread.items()
-        if Decimal(amount)
-    ]
+    sums = {currency: Decimal(amount) for currency, amount in metrics.money_misread.items()}
+    return [_money(amount, currency) for currency, amount in sums.items() if amount]
+
+
+def _money(amount: Decimal, currency: str) -> str:
+    # A misread decimal mark leaves places that no currency has. A tiny sum keeps them, to be seen.
+    places = f".{currency_decimals(currency)}" if amount >= 1 else ""
+    figure = wording.clipped(f"{amount:,{places}f}", _MONEY_LENGTH)
+    return figure if currency == "unknown" else f"{figure} {currency}"
 
 
 def flawless_noun(result: Result) -> str:
@@ -45,7 +65,7 @@ def headline(result: Result, audience: Audience) -> Section:
     figures = {name: wording.with_share(t) for name, t in tallies.items() if t and t.of}
     # Where one total is wrong, the sum of the misread money can be that total.
     if metrics.money_misread and audience.sees_values:
-        figures["Money misread in totals"] = "; ".join(money_misread(metrics)) or "none"
+        figures["Money misread"] = "; ".join(money_misread(metrics)) or "none"
     if metrics.locale_delta is not None:
         figures["Worst locale against the control"] = (
             f"{wording.points(metrics.locale_delta)} points"
@@ -53,10 +73,10 @@ def headline(result: Result, audience: Audience) -> Section:
     for split, share in metrics.split_accuracy.items():
         figures[f"Fields matched in split {split}"] = wording.percent(share)
     items = [Item([f"{name}: ", Span(figure, "strong")]) for name, figure in figures.items()]
-    return Section("Figures", [*items, *printed_form(metrics)])
+    return Section("Figures", [*items, *_printed_form(metrics)])
 
 
-def printed_form(metrics: Metrics) -> list[Block]:
+def _printed_form(metrics: Metrics) -> list[Block]:
     if not metrics.printed_form:
         return []
     text = (
@@ -66,11 +86,15 @@ def printed_form(metrics: Metrics) -> list[Block]:
     return [Paragraph(Span(text, "warn"))]
 
 
-def tally_cell(tally: Tally | None) -> Line:
+def _tally_cell(tally: Tally | None) -> Line:
+    share = _share_cell(tally)
+    return [share, Span(f" ({tally.count}/{tally.of})", "faint")] if tally and tally.of else share
+
+
+def _share_cell(tally: Tally | None) -> Span:
     if tally is None or not tally.of:
-        return wording.NOTHING
-    text = f"{wording.percent(tally.share)} ({tally.count}/{tally.of})"
-    return text if tally.count == tally.of else Span(text, "bad")
+        return Span(wording.NOTHING)
+    return Span(wording.percent(tally.share), "plain" if tally.share == 1 else "bad")
 
 
 def fields(result: Result) -> Section:
@@ -97,7 +121,7 @@ def _without_perfect(
     return [n for n in grid if n not in perfect], [note(f"{lead} {wording.listed(perfect, 60)}.")]
 
 
-def error_rates(metrics: Metrics) -> dict[str, Mapping[str, float]]:
+def _error_rates(metrics: Metrics) -> dict[str, Mapping[str, float]]:
     rates = {"money errors": metrics.money_error_rate, "date swaps": metrics.date_swap_rate}
     return {name: by_locale for name, by_locale in rates.items() if by_locale}
 
@@ -108,24 +132,27 @@ def _rate_cell(rate: float | None) -> Line:
 
 def _locales_as_columns(metrics: Metrics, locales: list[str], names: list[str]) -> Table:
     counts = [metrics.field_counts[locale] for locale in locales]
-    rows: list[list[Line]] = [[f, *(tally_cell(row.get(f)) for row in counts)] for f in names]
-    sums = (tally_cell(wording.total(row.values())) for row in counts)
-    rows.append([Span("all fields", "strong"), *sums])
-    for name, rates in error_rates(metrics).items():
+    rows: list[list[Line]] = [
+        [field_title(metrics, f), *(_tally_cell(row.get(f)) for row in counts)] for f in names
+    ]
+    sums = (_tally_cell(header_tally(metrics, locale)) for locale in locales)
+    rows.append([Span(total_title(metrics), "strong"), *sums])
+    for name, rates in _error_rates(metrics).items():
         rows.append([name, *(_rate_cell(rates.get(locale)) for locale in locales)])
     return Table(["field", *map(wording.locale_name, locales)], rows)
 
 
 def _locales_as_rows(metrics: Metrics, locales: list[str], names: list[str]) -> Table:
-    rates = error_rates(metrics)
+    rates = _error_rates(metrics)
     rows: list[list[Line]] = []
     for locale in locales:
         counts = metrics.field_counts[locale]
-        cells = [tally_cell(wording.total(counts.values()))]
-        cells += [tally_cell(counts.get(name)) for name in names]
+        cells = [_tally_cell(header_tally(metrics, locale))]
+        cells += [_share_cell(counts.get(name)) for name in names]
         cells += [_rate_cell(by_locale.get(locale)) for by_locale in rates.values()]
         rows.append([wording.locale_name(locale), *cells])
-    return Table(["locale", "all fields", *names, *rates], rows)
+    titles = (field_title(metrics, name) for name in names)
+    return Table(["locale", total_title(metrics), *titles, *rates], rows)
 
 
 def rows(result: Result) -> Section:

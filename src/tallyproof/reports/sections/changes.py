@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from tallyproof.judging.permutation import ALPHA
+from tallyproof.judging.intervals import ALPHA
 from tallyproof.model.result import Change, Difference, Slice, Tally
 from tallyproof.model.runs import Comparison, JudgedRun, Side
 from tallyproof.reports import wording

@@ -1,17 +1,14 @@
-"""The record of a run: what it cost, what produced it, and each discrepancy."""
+"""The record of a run: what it cost and what produced it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tallyproof.model.codec import encode
-from tallyproof.model.result import Result
 from tallyproof.model.runs import JudgedRun
 from tallyproof.model.shape import flatten
 from tallyproof.model.spending import Latency, Spending
-from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
-from tallyproof.reports.audience import Audience
-from tallyproof.reports.blocks import Item, Line, Section, Span, Table, first
+from tallyproof.reports.blocks import Item, Line, Section, Span, Table
 
 _FACT_LENGTH = 300
 
@@ -85,40 +82,3 @@ def provenance(run: JudgedRun) -> Section:
 
 def _fact(fact: Any) -> str:
     return fact.strip() if isinstance(fact, str) else encode(fact).decode()
-
-
-def row_text(row: Mapping[str, str | None] | None) -> str | None:
-    return None if row is None else "; ".join(cell for cell in row.values() if cell is not None)
-
-
-def why(verdict: Verdict) -> str:
-    """A failed verdict's causes, with what they add."""
-    text = ", ".join(map(wording.spoken, verdict.causes or (verdict.outcome,)))
-    if verdict.note:
-        text += f" ({wording.clipped(verdict.note)})"
-    return f"{text}; the OCR text has it" if verdict.in_text else text
-
-
-def discrepancies(result: Result, audience: Audience) -> Section:
-    failed = [verdict for verdict in result.verdicts if not verdict.correct]
-    shown, rest = first(failed, audience.rows, "Discrepancies in result.json but")
-    rows = [row for verdict in shown for row in _discrepancy(verdict)]
-    table = Table(["document", "field", "expected", "got", "why"], rows, figures=False)
-    return Section("Discrepancies", [table, *rest] if rows else [])
-
-
-def document_name(verdict: Verdict) -> Line:
-    where = wording.place(verdict.locale, verdict.condition, verdict.repeat)
-    return [wording.value(verdict.case), *(f" {word}" for word in where)]
-
-
-def _discrepancy(verdict: Verdict) -> Sequence[Sequence[Line]]:
-    pairs: list[tuple[str | None, str | list[str] | None, str]] = [
-        (row_text(pair.expected), row_text(pair.got), wording.spoken(pair.outcome))
-        for pair in verdict.rows or ()
-        if pair.outcome not in ("correct", "extra")
-    ]
-    return [
-        [document_name(verdict), verdict.field, wording.value(label), wording.value(got), reason]
-        for label, got, reason in pairs or [(verdict.expected, verdict.got, why(verdict))]
-    ]

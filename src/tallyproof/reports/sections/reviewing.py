@@ -6,7 +6,7 @@ from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Line, Section, Span, Table, first, note
 from tallyproof.reports.review import is_doubted, queued
-from tallyproof.reports.sections import record
+from tallyproof.reports.sections import misses
 
 _THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -41,10 +41,10 @@ def queue(result: Result, min_confidence: float, audience: Audience) -> Section:
     shown, rest = first(entries, audience.rows, "Entries of review-queue.json")
     rows: list[list[Line]] = []
     for verdict in shown:
-        reasons = [] if verdict.correct else [record.why(verdict)]
+        reasons = [] if verdict.correct else [misses.why(verdict)]
         if is_doubted(verdict, min_confidence):
             reasons.append(f"confidence {verdict.confidence:.3g}")
-        values = wording.value(verdict.expected), wording.value(verdict.got)
-        rows.append([record.document_name(verdict), verdict.field, *values, "; ".join(reasons)])
-    table = Table(["document", "field", "expected", "got", "why"], rows, figures=False)
+        values = misses.contrasts(verdict)[0]
+        rows.append([misses.document_name(verdict), verdict.field, *values, "; ".join(reasons)])
+    table = Table(misses.HEAD, rows, figures=False)
     return Section("Review queue", [table, *rest] if rows else [])

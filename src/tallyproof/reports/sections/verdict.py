@@ -4,6 +4,7 @@ from tallyproof.model.result import Finding, Gate, Offender, Result
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Block, Item, Line, Section, Span, first
+from tallyproof.reports.sections import misses
 
 _MESSAGE_LENGTH = 400
 
@@ -34,12 +35,9 @@ def _finding(finding: Finding, audience: Audience) -> Item:
 
 def _example(finding: Finding) -> Line:
     verdict, printed = finding.example.verdict, finding.example.printed
-    where = wording.place(verdict.locale, verdict.condition, verdict.repeat)
-    unit = "" if verdict.rows is None else " rows"
+    label, got = misses.contrasts(verdict)[0]
     line: list[str | Span] = [] if printed is None else ["printed ", wording.quoted(printed), "   "]
-    line += ["expected ", wording.value(verdict.expected), unit]
-    line += ["   got ", wording.value(verdict.got), unit if verdict.got else ""]
-    return [*line, "   in ", wording.value(verdict.case), *(f" {word}" for word in where)]
+    return [*line, "expected ", label, "   got ", got, "   in ", *misses.document_name(verdict)]
 
 
 def errors(result: Result, audience: Audience) -> Section:

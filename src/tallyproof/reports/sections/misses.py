@@ -1,0 +1,50 @@
+"""Failed verdicts, one by one."""
+
+from collections.abc import Mapping
+
+from tallyproof.model.result import Result
+from tallyproof.model.verdicts import Verdict
+from tallyproof.reports import wording
+from tallyproof.reports.audience import Audience
+from tallyproof.reports.blocks import Line, Section, Span, Table, first
+
+HEAD = ("document", "field", "expected", "got", "why")
+
+
+def document_name(verdict: Verdict) -> list[str | Span]:
+    where = wording.place(verdict.locale, verdict.condition, verdict.repeat)
+    return [wording.value(verdict.case), *(f" {word}" for word in where)]
+
+
+def contrasts(verdict: Verdict) -> list[tuple[Span, Span]]:
+    """The label beside the answer or, for a list, each row that is not right beside its partner."""
+    rows = [
+        (_row(pair.expected), _row(pair.got))
+        for pair in verdict.rows or ()
+        if pair.outcome not in ("correct", "extra")
+    ]
+    return rows or [(wording.value(verdict.expected), wording.value(verdict.got))]
+
+
+def _row(row: Mapping[str, str | None] | None) -> Span:
+    return wording.value(None if row is None else "; ".join(filter(None, row.values())))
+
+
+def why(verdict: Verdict) -> str:
+    """A failed verdict's causes, with what they add."""
+    text = ", ".join(map(wording.spoken, verdict.causes or (verdict.outcome,)))
+    if verdict.note:
+        text += f" ({wording.clipped(verdict.note)})"
+    return f"{text}; the OCR text has it" if verdict.in_text else text
+
+
+def discrepancies(result: Result, audience: Audience) -> Section:
+    failed = [
+        (verdict, contrast)
+        for verdict in result.verdicts
+        if not verdict.correct
+        for contrast in contrasts(verdict)
+    ]
+    shown, rest = first(failed, audience.rows, "Discrepancies")
+    rows: list[list[Line]] = [[document_name(v), v.field, *values, why(v)] for v, values in shown]
+    return Section("Discrepancies", [Table(HEAD, rows, figures=False), *rest] if rows else [])

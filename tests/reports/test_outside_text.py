@@ -1,0 +1,110 @@
+"""Text from labels, answers and file names stays text, and stays on the machine."""
+
+import random
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tallyproof.reports.blocks import Item, Section, Span, Table
+from tallyproof.reports.markdown import markdown
+from tests.reports.browser import watched_page
+from tests.reports.runs import OUTPUTS, own_documents, reported, saved
+
+MARKUP = "</code><img src=x onerror=alert(1)> [bold]a[/bold] `b` | **c** [d](//e) ]]>"
+FIELD = "<i>note[red]"
+STEM = "=SUM(1+1) [b] &amp; `x`"
+GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def inline_tokens(text):
+    return [child for token in GFM.parse(text) for child in token.children or ()]
+
+
+@pytest.fixture(scope="module")
+def marked_up(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("markup")
+    label = {"merchant": MARKUP, FIELD: "a", "items": [{"item_name": MARKUP, "line_total": 1}]}
+    answer = {"merchant": "=cmd()\x1b[2J\u202e", FIELD: "b", "items": [], "text": f"</pre>{MARKUP}"}
+    corpus, spec = own_documents(folder, {STEM: label}), saved(folder, {STEM: answer})
+    return reported(folder, "run", corpus, "--extractor", spec, "--min-field-accuracy", 1)
+
+
+def test_markup_stays_text_in_the_terminal(marked_up):
+    assert STEM in marked_up.terminal
+    assert FIELD in marked_up.terminal
+    assert not {"\x1b", "\u202e"} & set(marked_up.terminal)
+
+
+def test_markup_stays_text_in_markdown(marked_up):
+    tokens = inline_tokens(marked_up.markdown) + inline_tokens(marked_up.text("summary.md"))
+    assert {token.type for token in tokens} == {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+    }
+    contents = {token.content for token in tokens}
+    assert {MARKUP, FIELD, f'"{STEM}"', '"=cmd()\\x1b[2J\\u202e"'} <= contents
+
+
+def test_markup_stays_text_in_junit(marked_up):
+    failure = ElementTree.fromstring(marked_up.text("junit.xml")).find(".//failure")
+    assert FIELD in failure.text
+
+
+def test_markup_stays_text_in_html(marked_up, browser):
+    with watched_page(browser, marked_up.url) as page:
+        page.locator(".thumb").click()
+        assert page.locator("#viewer").inner_text().count(MARKUP) == 3
+        assert STEM in page.locator("#viewer").inner_text()
+        assert page.locator("img, .field i").count() == 0
+
+
+def test_any_text_survives_markdown_unchanged():
+    rng = random.Random(7)
+    pieces = [*"\\`*_[]()<>|~&#!-+=:.1a ", "&amp;", "www.", "http://"]
+    for _ in range(400):
+        text = "".join(rng.choices(pieces, k=rng.randint(1, 7))).strip() or "a"
+        value = Span(text, "value")
+        blocks = [Item(text), Item(value), Table(["a", "b"], [[text, value]])]
+        tokens = inline_tokens(markdown("FAIL", "title", [Section("section", blocks)]))[3:]
+        assert [token.content for token in tokens] == [text, text, "a", "b", text, text]
+
+
+SECRETS = ("acme", "Acme", "4711", "4,711", "9876", "9,876", "Brie")
+EXTRACTOR = """
+def extract(path, fields):
+    if "fails" in path.stem:
+        raise ValueError("no total on the Acme receipt")
+    if "documents" in path.parts:
+        return {"merchant": "Acme AG", "total": 9876, "items": [{"name": "Brie", "amount": 9876}]}
+    return {"merchant": "Acme SA"}
+"""
+
+
+@pytest.mark.parametrize("last", ["acme-works", "acme-fails"])
+def test_files_that_leave_the_machine_hold_nothing_from_own_documents(tmp_path, last):
+    label = {"merchant": "Acme Ltd", "total": 4711, "items": [{"name": "Brie", "amount": 4711}]}
+    corpus = own_documents(tmp_path, dict.fromkeys(["acme-4711", last], label))
+    (tmp_path / "mine.py").write_text(EXTRACTOR)
+    flags = ["--degrade", "rotate", "--min-field-accuracy", 1, "--max-arithmetic-error-rate", 0]
+    reports = reported(tmp_path, "run", corpus, "--extractor", "python:mine.py:extract", *flags)
+    assert "acme-4711" in reports.terminal
+    for name in ("junit.xml", "summary.md"):
+        assert "max_flip_rate" in reports.text(name)
+        assert [secret for secret in SECRETS if secret in reports.text(name)] == []
+
+
+def test_a_comparison_names_own_documents_only_to_their_owner(tmp_path):
+    labels = {f"acme-{number}": {"total": 4711} for number in range(8)}
+    wrong = dict.fromkeys(labels, {"total": 9876})  # noqa: RUF024
+    specs = [saved(tmp_path, labels, "old"), saved(tmp_path, wrong, "new")]
+    flags = [word for spec in specs for word in ("--extractor", spec)]
+    outputs = {flag: name for flag, name in OUTPUTS.items() if flag != "--review-output"}
+    reports = reported(tmp_path, "run", own_documents(tmp_path, labels), *flags, outputs=outputs)
+    assert "acme-0" in reports.terminal.partition("REGRESSION")[2]
+    assert "acme-0" in reports.text("report.html")
+    for name in ("junit.xml", "summary.md"):
+        assert "Broke" in reports.text(name)
+        assert [secret for secret in SECRETS if secret in reports.text(name)] == []

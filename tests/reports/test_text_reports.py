@@ -1,0 +1,106 @@
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from tallyproof.reports.junit import failure_junit
+from tallyproof.reports.wording import percent
+from tests.reports.runs import own_documents, reported, saved
+
+
+def outcomes(xml):
+    cases = ElementTree.fromstring(xml).iter("testcase")
+    return {case.get("name"): [child.tag for child in case] for case in cases}
+
+
+def test_the_terminal_gives_the_verdict_first_and_the_paths_last(demo):
+    lines = demo.terminal.splitlines()
+    assert re.match(r"FAIL .*90 documents.*3 of 4 gates failed", lines[0])
+    titles = [line for line in lines[1:] if line and not line.startswith(" ")]
+    assert titles == ["Findings", "Accuracy", "Figures", "Gates", "Written"]
+    written = lines[lines.index("Written") + 1 :]
+    assert written and all((demo.folder / line.strip()).exists() for line in written)
+
+
+def test_the_terminal_shows_an_example_the_table_and_each_failed_gates_figure(demo):
+    assert re.search(r'printed ".+"   expected \S+   got \S+', demo.terminal)
+    assert re.search(r"net_amount +100% \(30/30\) +0% \(0/30\) +0% \(0/30\)", demo.terminal)
+    assert "nothing to correct: 30 of 90" in demo.terminal
+    assert "failed min_field_accuracy · 0%, at least 95% needed" in demo.terminal
+    assert "failed max_locale_delta · 60%, at most 5% allowed" in demo.terminal
+
+
+def test_report_md_has_each_discrepancy_and_the_record(demo):
+    discrepancies = demo.markdown.partition("## Discrepancies")[2].partition("## ")[0]
+    assert discrepancies.count("_amount |") == 180
+    assert "first sight (median / p95)" in demo.markdown
+    assert "corpus fingerprint" in demo.markdown
+
+
+def test_junit_has_a_test_for_each_gate(demo):
+    assert outcomes(demo.text("junit.xml")) == {
+        "complete": [],
+        "min_field_accuracy": ["failure"],
+        "max_locale_delta": ["failure"],
+        "max_money_error_rate": ["failure"],
+        "max_date_swap_rate": [],
+    }
+    assert 'tests="5" failures="3" errors="0"' in demo.text("junit.xml")
+
+
+def test_junit_keeps_errors_apart_from_failures(tmp_path):
+    corpus = own_documents(tmp_path, {"a": {"total": "1.00"}})
+    (tmp_path / "broken.py").write_text("def extract(path, fields):\n    raise ValueError\n")
+    reports = reported(tmp_path, "run", corpus, "--extractor", "python:broken.py:extract")
+    assert reports.terminal.startswith("NOT JUDGED")
+    assert "raised ValueError" in reports.terminal
+    assert list(outcomes(reports.text("junit.xml")).values()) == [["error"], ["error"]]
+
+
+def test_a_command_that_stops_early_is_an_error_in_junit():
+    assert outcomes(failure_junit("stopped <early>\x00")) == {"complete": ["error"]}
+
+
+def test_the_queue_holds_failed_and_doubted_fields_and_the_report_weighs_thresholds(tmp_path):
+    corpus = own_documents(tmp_path, {stem: {"total": "1.50"} for stem in "abcde"})
+    given = {"a": (1.5, 0.99), "b": (1.5, 0.6), "c": (2.5, 0.6), "d": (2.5, 0.92), "e": (1.5, 0.8)}
+    answers = {stem: {"total": {"value": v, "confidence": c}} for stem, (v, c) in given.items()}
+    reports = reported(tmp_path, "run", corpus, "--extractor", saved(tmp_path, answers))
+    queue = json.loads(reports.text("queue.json"))["review_queue"]
+    assert {entry["case"]: entry["reasons"] for entry in queue} == {
+        "b": ["low_confidence"],
+        "c": ["wrong", "low_confidence"],
+        "d": ["wrong"],
+    }
+    words = " ".join(re.sub("<[^>]+>", " ", reports.text("report.html")).split())
+    assert "0.8 (this run) 2 of 5 (40%) 1 of 2 (50%) 1" in words
+    assert "0.95 4 of 5 (80%) 2 of 2 (100%) 0" in words
+
+
+def test_right_answers_in_printed_form_are_counted_apart(tmp_path):
+    corpus = own_documents(tmp_path, {"a": {"total": 1234.5}})
+    spec = saved(tmp_path, {"a": {"total": "1.234,50 €"}})
+    assert "printed form: 1." in reported(tmp_path, "run", corpus, "--extractor", spec).terminal
+
+
+def test_many_fields_and_documents_stay_short_and_say_what_is_left_out(tmp_path):
+    fields = [f"note_{number}" for number in range(40)]
+    labels = {f"d{number}": dict.fromkeys(fields, "right") for number in range(400)}
+    answers = {stem: label | {"note_7": f"wrong {stem}"} for stem, label in labels.items()}
+    spec = saved(tmp_path, answers)
+    reports = reported(tmp_path, "run", own_documents(tmp_path, labels), "--extractor", spec)
+    assert len(reports.terminal.splitlines()) < 80
+    assert re.search(r"note_7 +0% \(0/400\)", reports.terminal)
+    html = reports.text("report.html")
+    shown = html.count('<article class="case')
+    assert 0 < shown < 400
+    assert f"leaves out {400 - shown} of 400 cases" in html
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(1, "100%"), (9999 / 10000, ">99.9%"), (1 / 10000, "<0.1%"), (0, "0%"), (2 / 3, "66.7%")],
+)
+def test_a_share_is_never_rounded_to_all_or_none(share, text):
+    assert percent(share) == text

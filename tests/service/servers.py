@@ -1,0 +1,53 @@
+"""The service on a free loopback port, with an engine that needs no model."""
+
+import io
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+from PIL import Image
+
+from tallyproof.ocr.engine import Cell, Engine, Scan
+from tallyproof.service.app import create_app
+
+TEXT = "TOTAL <b>9.00</b>"
+
+
+class FixedEngine(Engine):
+    """Reads the same two words on any page, once `go` is set."""
+
+    name, version = "fixed", "1"
+
+    def __init__(self):
+        self.go = threading.Event()
+        self.go.set()
+
+    def scan(self, image):
+        self.go.wait()
+        height, width = image.shape[:2]
+        boxes = [[0, 0, width // 2, height // 2], [width // 2, 0, width // 2, height // 2]]
+        return Scan([[Cell(TEXT, 0, width)]], boxes, [0.5, 1.0])
+
+
+@contextmanager
+def listening(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def service(engine=None, shows_runs=True):
+    return listening(create_app(engine or FixedEngine(), shows_runs=shows_runs))
+
+
+def picture(size=(200, 100), kind="PNG", mode="L", **options):
+    file = io.BytesIO()
+    Image.new(mode, size, "white").save(file, kind, **options)
+    return file.getvalue()

@@ -1,0 +1,143 @@
+"""The service's page in a browser, and who may read the runs behind it."""
+
+import httpx2
+import pytest
+from playwright.sync_api import expect
+
+from tests.reports.browser import chromium, watched_page
+from tests.reports.runs import own_documents, reported, saved
+from tests.service.servers import TEXT, picture, service
+
+STEM = "receipt&amp;"
+
+
+@pytest.fixture(scope="module")
+def browser(missing_program):
+    with chromium(missing_program) as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def url():
+    with service() as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def folder_of_runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    corpus = own_documents(folder, {STEM: {"total": "9.00"}, "other": {"total": "8.00"}})
+    for name, text in {"good": "TOTAL 9.00", "bad": "TOTAL 7.00"}.items():
+        spec = saved(folder, {STEM: {"text": text}, "other": {"text": "8.00"}}, name)
+        reported(folder, "run", corpus, "--extractor", spec, "--min-field-accuracy", 1)
+    return folder
+
+
+@pytest.fixture
+def report_path(url, folder_of_runs, monkeypatch):
+    monkeypatch.chdir(folder_of_runs)
+    return httpx2.get(f"{url}/api/stats").json()["runs"][-1]["report"]
+
+
+def choose(page, name, kind, data):
+    page.set_input_files("#file", {"name": name, "mimeType": kind, "buffer": data})
+
+
+def test_an_upload_shows_text_confidence_and_boxes_and_clear_resets(browser, url):
+    with watched_page(browser, url) as page:
+        choose(page, "<i>a.png", "image/png", picture())
+        expect(page.locator("#text")).to_have_text(TEXT)
+        expect(page.locator("#status")).to_have_text("<i>a.png: 2 boxes")
+        expect(page.locator("#confidence")).to_have_text("75.0%")
+        image, box = (
+            page.locator(part).last.bounding_box() for part in ("#preview", "#boxes rect")
+        )
+        assert box["x"] == pytest.approx(image["x"] + image["width"] / 2, abs=2)
+        page.get_by_role("button", name="Clear").click()
+        expect(page.locator("#result")).to_be_hidden()
+        expect(page.locator("#text")).to_be_empty()
+        expect(page.locator("#no-runs")).to_contain_text("No runs yet")
+
+
+def test_a_dropped_file_is_read(browser, url):
+    drop = """(bytes) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], "a.png", { type: "image/png" }));
+        document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    }"""
+    with watched_page(browser, url) as page:
+        page.evaluate(drop, list(picture()))
+        expect(page.locator("#text")).to_have_text(TEXT)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "says", "logged"),
+    [
+        ("notes.txt", "text/plain", "no image", ()),
+        # The browser itself logs any refused request.
+        ("page.png", "image/png", "corrupt", ("status of 400",)),
+    ],
+)
+def test_an_invalid_file_shows_an_error_in_place_of_the_last_result(
+    browser, url, name, kind, says, logged
+):
+    with watched_page(browser, url, logged) as page:
+        choose(page, "a.png", "image/png", picture())
+        expect(page.locator("#result")).to_be_visible()
+        choose(page, name, kind, b"words")
+        expect(page.get_by_role("alert")).to_contain_text(says)
+        expect(page.locator("#result")).to_be_hidden()
+        page.get_by_role("button", name="Clear").click()
+        expect(page.locator("#error")).to_be_hidden()
+
+
+def test_the_dashboard_charts_the_runs_and_links_to_their_reports(browser, url, report_path):
+    with watched_page(browser, url) as page:
+        expect(page.locator("#runs td:first-child")).to_have_text(["✕ FAIL", "✓ PASS"])
+        expect(page.locator("#accuracy-trend circle")).to_have_count(2)
+        expect(page.locator("#latest rect")).to_have_text([f"{STEM}: 0.250", "other: 0.000"])
+        page.get_by_role("link", name="Open").first.click()
+        expect(page.locator(".status")).to_have_text("FAIL")
+
+
+def test_stats_gives_verdict_accuracy_and_cer_of_each_run(url, report_path):
+    runs = httpx2.get(f"{url}/api/stats").json()["runs"]
+    figures = [(run["status"], run["accuracy"], run["cer"]) for run in runs]
+    assert figures == [("PASS", 1, 0), ("FAIL", 0.5, 0.125)]
+
+
+def test_a_damaged_run_is_listed_as_such(url, tmp_path):
+    (tmp_path / ".tallyproof/runs/damaged").mkdir(parents=True)
+    (tmp_path / ".tallyproof/runs/damaged/run.json").write_text("{")
+    assert httpx2.get(f"{url}/api/stats").json()["runs"][0]["status"] == "UNREADABLE"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:5000"}, 200),
+        ({"Host": "[::1]:5000"}, 200),
+        ({"Host": "example.test"}, 403),
+        ({"Host": "127.0.0.1.example.test"}, 403),
+        ({"Host": "localhost:80@example.test"}, 403),
+        ({"Origin": "http://example.test"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"X-Forwarded-For": "192.0.2.1"}, 403),
+    ],
+    ids=str,
+)
+def test_runs_are_served_only_to_this_machines_own_page(url, report_path, headers, status):
+    for path in ("/api/stats", report_path):
+        assert httpx2.get(url + path, headers=headers).status_code == status
+
+
+def test_a_service_that_others_can_reach_serves_no_runs(report_path):
+    with service(shows_runs=False) as url:
+        for path in ("/api/stats", report_path):
+            assert httpx2.get(url + path).status_code == 403
+
+
+def test_nothing_but_a_runs_report_is_served(url, report_path):
+    for path in (report_path.replace("report.html", "answers.jsonl"), "/runs/%2e%2e/report.html"):
+        assert httpx2.get(url + path).status_code == 404
