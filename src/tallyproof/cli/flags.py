@@ -1,14 +1,18 @@
 """The flags that several commands share. Their values are checked where the settings are made."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
+class Decorator(Protocol):
+    def __call__(self, command: Command, /) -> Command: ...
+
+
+def flag(name: str, metavar: str | None, text: str, **more: Any) -> Decorator:
     """Unset, it is None, so that tallyproof.toml can supply it. No metavar makes it a switch."""
     return click.option(
         name,
@@ -19,7 +23,7 @@ def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
     )
 
 
-def together(*decorators: Any) -> Any:
+def together(*decorators: Decorator) -> Decorator:
     def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)

@@ -9,8 +9,9 @@ from tallyproof.judging.comparison import too_few_cases
 from tallyproof.judging.difference import difference
 from tallyproof.judging.entries import CANONICAL
 from tallyproof.judging.gates import flag, holds
-from tallyproof.judging.pairing import Pairs, Place, marks, pair
-from tallyproof.judging.permutation import ALPHA, MIN_CASES
+from tallyproof.judging.intervals import ALPHA
+from tallyproof.judging.pairing import Pairs, Place, causes, marks, pair
+from tallyproof.judging.permutation import MIN_CASES
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import Difference, Gate, Offender, Provenance
@@ -61,7 +62,7 @@ def hold(run: Entry, entries: Sequence[Entry], case_ids: dict[str, str], file: s
     if not pairs:
         return Held(problems=("The baseline has no scored field or CER. It needs labels.",))
 
-    found = difference(entry, run, pairs, (f"baseline {entry.id}", "this run"))
+    found = difference(pairs, (causes(entry), causes(run)), (f"baseline {entry.id}", "this run"))
     certain = entry.provenance.extractor.deterministic and run.provenance.extractor.deterministic
     cer, fields = _cer_gate(pairs, case_ids), _field_gate(found, case_ids, certain=certain)
     measured = tuple(gate for gate in (cer, fields) if gate)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tallyproof.errors import DataError
 from tallyproof.judging.difference import difference
-from tallyproof.judging.pairing import marks, pair
+from tallyproof.judging.pairing import causes, marks, pair
 from tallyproof.judging.permutation import MIN_CASES
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.entries import Entry
@@ -67,7 +67,9 @@ def _against(reference: Contender, candidate: Contender) -> tuple[Difference, li
             f"of {reference.name}. Run it with the same --fields and --degrade."
         )
     names = (reference.name, candidate.name)
-    found = difference(reference.entry, candidate.entry, pairs, names, tuple(doubts))
+    found = difference(
+        pairs, (causes(reference.entry), causes(candidate.entry)), names, tuple(doubts)
+    )
     if found.cases < MIN_CASES and any(part.broke for part in found.slices):
         doubts.append(too_few_cases(found.cases))
     return found, doubts

@@ -6,17 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyproof.judging import pairing
-from tallyproof.judging.intervals import student
-from tallyproof.judging.pairing import Pairs, Place
+from tallyproof.judging.intervals import ALPHA, student
+from tallyproof.judging.pairing import Causes, Pairs, Place
 from tallyproof.judging.permutation import (
-    ALPHA,
     MIN_CASES,
     Matrix,
     sign_flip,
     smallest_detectable,
 )
-from tallyproof.model.entries import Entry
 from tallyproof.model.result import Change, Difference, Slice
 from tallyproof.scoring.metrics import rounded
 
@@ -29,15 +26,15 @@ class _Totals(NamedTuple):
 
     before: Matrix
     after: Matrix
-    count: Matrix
+    size: Matrix
     broke: Matrix
     fixed: Matrix
 
 
 def difference(
-    before: Entry, after: Entry, pairs: Pairs, names: tuple[str, str], notes: tuple[str, ...] = ()
+    pairs: Pairs, causes: tuple[Causes, Causes], names: tuple[str, str], notes: tuple[str, ...] = ()
 ) -> Difference:
-    """`pairs` must not be empty."""
+    """`pairs` must not be empty. In `causes` and `names` the reference comes first."""
     keys, totals = _totals(pairs)
     change = np.round(totals.after - totals.before, 9)
     gains = change * [-1 if axis == "cer" else 1 for axis, _ in keys]
@@ -52,8 +49,8 @@ def difference(
     detectable = None
     if cases >= MIN_CASES and keys[0][0] != "cer":
         needed = smallest_detectable(gains[:, 0], test.critical)
-        detectable = rounded(min(1.0, needed / totals.count[:, 0].sum()))
-    broke, fixed = _changes(pairs, after, -1), _changes(pairs, before, 1)
+        detectable = rounded(min(1.0, needed / totals.size[:, 0].sum()))
+    broke, fixed = _changes(pairs, causes[1], -1), _changes(pairs, causes[0], 1)
     return Difference(
         reference=names[0],
         candidate=names[1],
@@ -112,13 +109,13 @@ def _slices_of(
 
 
 def _slice(key: tuple[Any, str], totals: _Totals, p_worse: float, p_better: float) -> Slice:
-    count = totals.count.sum()
+    count = totals.size.sum()
     change = totals.after - totals.before
     mean = float(change.sum() / count)
-    cases = int(np.count_nonzero(totals.count))
+    cases = int(np.count_nonzero(totals.size))
     reach = 2.0
     if cases > 1:
-        spread = ((change - mean * totals.count) ** 2).sum() * cases / (cases - 1)
+        spread = ((change - mean * totals.size) ** 2).sum() * cases / (cases - 1)
         reach = float(student(cases - 1) * np.sqrt(spread) / count)
     return Slice(
         axis=key[0],
@@ -134,8 +131,7 @@ def _slice(key: tuple[Any, str], totals: _Totals, p_worse: float, p_better: floa
     )
 
 
-def _changes(pairs: Pairs, failing: Entry, direction: int) -> tuple[Change, ...]:
-    causes = pairing.causes(failing)
+def _changes(pairs: Pairs, causes: Causes, direction: int) -> tuple[Change, ...]:
     return tuple(
         Change(
             *place[:3],

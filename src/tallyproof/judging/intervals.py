@@ -4,6 +4,7 @@ import math
 
 from tallyproof.model.result import Tally
 
+ALPHA = 0.05
 Z = 1.959964
 
 

@@ -24,6 +24,7 @@ class Place(NamedTuple):
 
 
 Pairs = dict[Place, tuple[float, float]]
+Causes = dict[Place, tuple[str, ...]]
 
 
 def marks(entry: Entry) -> dict[Place, float]:
@@ -51,7 +52,7 @@ def pair(before: dict[Place, float], after: dict[Place, float]) -> Pairs:
     return {place: (figure, after[place]) for place, figure in before.items() if place in after}
 
 
-def causes(entry: Entry) -> dict[Place, tuple[str, ...]]:
+def causes(entry: Entry) -> Causes:
     found: defaultdict[Place, dict[str, None]] = defaultdict(dict)
     for row in entry.rows:
         for field, names in row.causes.items():

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-ALPHA = 0.05
+from tallyproof.judging.intervals import ALPHA
+
 # Fewer cases than this cannot reach ALPHA even if all of them get worse: 2 ** -4 is above it.
 MIN_CASES = math.ceil(-math.log2(ALPHA))
 

@@ -93,7 +93,7 @@ def _gaps(
     if made < planned:
         yield f"{planned - made} of {planned} calls were not made."
     elif record.finished is None:
-        yield "The run was stopped before its extractor could be checked for changes."
+        yield "The extractor could not be checked for changes after its last call."
     yield from record.problems
 
 

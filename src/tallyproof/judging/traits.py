@@ -38,9 +38,9 @@ _VALUES = {
         Trait(2, "day-over-12", "with a day over 12"): re.compile(r".*-(1[3-9]|[23]\d)$"),
     },
 }
-# A trait is named only if so many cases would share it by luck less often than this.
-_BY_LUCK = 0.02
-_TELLING = 0.9
+# A trait is named only if so many cases would share it by luck less often than this. A case has
+# several traps, so they get more chances than its one or two notations.
+_BY_LUCK = {0: 0.05, 1: 0.005, 2: 0.005}
 _MOST_NAMED = 3
 
 
@@ -62,7 +62,7 @@ class Traits:
         failing, everyone = Counter(map(self._of, failed)), Counter(map(self._of, tried))
         hits, sizes = _per_trait(failing), _per_trait(everyone)
         options = [[trait] for trait, count in hits.items() if count == len(failed)]
-        telling = {t for t in hits if t.rank == _NOTATION and hits[t] >= _TELLING * sizes[t]}
+        telling = {t for t in hits if t.rank == _NOTATION and hits[t] > sizes[t] / 2}
         if cover := _cover(failing, telling):
             options.append(cover)
 
@@ -71,7 +71,10 @@ class Traits:
 
         cases = len({verdict.case for verdict in failed})
         best = min(options, key=lambda option: (size(option), len(option), option), default=None)
-        if best is None or (size(best) / len(tried)) ** cases > _BY_LUCK:
+        if (
+            not best
+            or (size(best) / len(tried)) ** (cases + 1 - len(best)) > _BY_LUCK[best[0].rank]
+        ):
             return Shared(None, "", len(tried))
         return Shared(", ".join(trait.name for trait in best), _phrase(best), size(best))
 

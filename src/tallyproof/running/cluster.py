@@ -30,7 +30,7 @@ class Cluster:
         self._token = secrets.token_hex(8)
         self._kit = (self._token, __version__, *_packed(setup), timeout)
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from None
         self.slots: int = sum(self._client.nthreads().values())

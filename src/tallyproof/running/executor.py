@@ -4,6 +4,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, Self
 
 from tallyproof.errors import UsageError
@@ -24,6 +25,7 @@ class Executor:
 
     def __init__(self, setup: Setup, settings: Settings, calls: int, target: Any = None) -> None:
         self._callers: list[Caller] = []
+        self._shared: Extractor | None = None
         self._stop = threading.Event()
         # The user's own object may be tied to its thread, as a database connection is.
         self._inline = target is not None and settings.jobs in (None, 1)
@@ -53,9 +55,14 @@ class Executor:
         if traits(options).process:
             self._callers += (WorkerProcess(setup, options.timeout) for _ in range(jobs))
         else:
-            extractor = load(options)
+            extractor = self._shared = load(options)
             extractor.prepare(setup.fields)
             self._callers += (InProcess(extractor, setup) for _ in range(jobs))
+
+    def check_documents(self, jobs: Iterable[Job]) -> None:
+        """For stored answers: each must belong to one document."""
+        if self._shared:
+            self._shared.check_documents(Path(job.source) for job in jobs)
 
     def describe(self) -> Description:
         """As it will read back from run.json, so that the two can be compared."""

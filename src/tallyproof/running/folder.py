@@ -123,5 +123,5 @@ def find_run(reference: str) -> Path:
     if not runs:
         raise UsageError(f"There is no run in {RUNS} here. Start one with `tallyproof run`.")
     raise UsageError(
-        f'No run in {RUNS} is called "{reference}". Give a run\'s folder, id or --name, or "latest".'
+        f'No run in {RUNS} is called "{reference}". Give a folder, an id, a --name, or "latest".'
     )

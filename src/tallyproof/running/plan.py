@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tallyproof.errors import DataError, UsageError
 from tallyproof.extractors.specs import Traits
-from tallyproof.labels import field_key, usual_field
+from tallyproof.labels import field_key, usual_fields
 from tallyproof.model.answers import Call, Description
 from tallyproof.model.corpus import FIELDS, Corpus, Document, Field
 from tallyproof.model.settings import Settings
@@ -19,7 +19,7 @@ def asked_fields(corpus: Corpus, settings: Settings) -> tuple[Field, ...]:
     names = settings.fields
     if not corpus.fields:
         names = FIELDS if names in ((), ("all",)) else names
-        return tuple(usual_field(name, settings.field.get(name)) for name in dict.fromkeys(names))
+        return usual_fields(names, settings.field)
     if names == ("all",) or not (names or corpus.generated):
         return corpus.fields
     known = {field_key(field.name): field for field in corpus.fields}

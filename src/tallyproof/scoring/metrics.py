@@ -17,7 +17,7 @@ K = TypeVar("K", bound=Hashable)
 
 def rounded(figure: float) -> float:
     """Without float noise, so that 1 - 0.95 is within a limit of 0.05."""
-    return round(figure, 10) + 0.0
+    return round(float(figure), 10) + 0.0
 
 
 def tallies(marks: Iterable[tuple[K, bool]]) -> dict[K, Tally]:

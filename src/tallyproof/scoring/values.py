@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from tallyproof.labels import read_printed
 from tallyproof.locales import Profile, read_currency
@@ -81,7 +81,7 @@ def unwrap(raw: Any) -> tuple[Any, float | None]:
     return raw["value"], float(confidence) if is_number(confidence) else None
 
 
-def is_number(raw: Any) -> bool:
+def is_number(raw: Any) -> TypeGuard[int | float | Decimal]:
     return isinstance(raw, int | float | Decimal) and not isinstance(raw, bool)
 
 

@@ -22,6 +22,7 @@ from tallyproof.model.settings import Settings
 from tallyproof.running import folder as folders
 from tallyproof.running import plan, provenance
 from tallyproof.running.executor import Executor
+from tallyproof.running.gpu import GpuSampler
 from tallyproof.running.jobs import Setup
 from tallyproof.running.journal import Journal, latest, read_journal
 from tallyproof.scoring import SCORING_VERSION
@@ -103,7 +104,7 @@ def run_all(
 
 
 def resume(reference: str, progress: Progress = no_progress, **given: Any) -> JudgedRun:
-    """Make the missing and failed calls. `given` may change how they are made, not what they are."""
+    """Make the missing and failed calls. `given` may change how they are made."""
     folder = folders.find_run(reference).absolute()
     record = folders.read_record(folder)
     if record.options is None:
@@ -130,6 +131,9 @@ def resume(reference: str, progress: Progress = no_progress, **given: Any) -> Ju
                         f"The extractor is not the one that began this run: its {_listed(changes)} "
                         "changed. Restore it, or start a new run."
                     )
+                if setup.replays:
+                    every = list(plan.planned_calls(corpus, record.conditions, record.repeats))
+                    executor.check_documents(plan.jobs_for(corpus, every, replays=True))
                 record = replace(record, finished=None)
                 folders.write_record(folder, record)
                 for outdated in (folders.RESULT, folders.ENTRY):
@@ -143,6 +147,8 @@ def _opened(planned: Planned) -> Iterator[tuple[Executor, Description]]:
     with Executor(planned.setup, planned.settings, len(planned.calls), planned.target) as executor:
         description = executor.describe()
         plan.check_page_limit(description, planned.corpus)
+        if planned.setup.replays:
+            executor.check_documents(plan.jobs_for(planned.corpus, planned.calls, replays=True))
         yield executor, description
 
 
@@ -198,7 +204,8 @@ def _make_calls(
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(folder / folders.ANSWERS)))
         advance = stack.enter_context(progress(record, len(calls)))
-        sampler = _gpu_sampler(record, stack)
+        if sampler := _gpu_sampler(record):
+            stack.enter_context(sampler)
 
         def keep(answer: Answer) -> None:
             journal.append(answer)
@@ -218,14 +225,12 @@ def _make_calls(
     return _checked(record, executor) if all(call in answers for call in calls) else record
 
 
-def _gpu_sampler(record: RunRecord, stack: ExitStack) -> Any:
+def _gpu_sampler(record: RunRecord) -> GpuSampler | None:
     settings = record.settings
     if not (settings.gpu_samples or settings.gpu_command):
         return None
-    from tallyproof.running.gpu import GpuSampler
-
     local = not (settings.cluster or record.extractor.observed.get("remote"))
-    return stack.enter_context(GpuSampler(settings.gpu_command, local))
+    return GpuSampler(settings.gpu_command, local)
 
 
 def _checked(record: RunRecord, executor: Executor) -> RunRecord:

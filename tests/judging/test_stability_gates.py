@@ -1,0 +1,95 @@
+"""The extractors here answer by the order of their calls, so each knows its condition."""
+
+from collections import Counter
+
+import pytest
+
+from tallyproof import evaluate_corpus
+from tests.folders import own_corpus, totals
+from tests.oracle import failed_gates, gate
+
+STANDARD = ("clean", "blur", "rotate:3", "noise:0.02", "noise:0.15", "upscale:2")
+LABELS = totals(3)
+
+
+def evaluate(answer, labels=LABELS, degrade="standard", **keywords):
+    calls = Counter()
+
+    def extract(path, fields):
+        calls[path.stem] += 1
+        return answer(path.stem, STANDARD[calls[path.stem] - 1])
+
+    return evaluate_corpus(own_corpus(labels), extract, degrade=degrade, **keywords)
+
+
+def ocr(**changes):
+    """`changes` holds, by condition, what is different about the first document's answer."""
+
+    def answer(name, condition):
+        text = f"Corner Shop\nThank you\nTOTAL {LABELS[name]['total']}"
+        good = {"text": text, "confidence": 0.9, "boxes": [[0, 0, 120, 160]]}
+        return good | changes.get(condition, {}) if name == "receipt-0" else good
+
+    return answer
+
+
+def test_a_stable_engine_passes_six_gates():
+    result = evaluate(ocr())
+    assert [gate["passed"] for gate in result["gates"]] == [True] * 6
+    assert result["metrics"]["cer"] == dict.fromkeys(STANDARD, 0)
+
+
+@pytest.mark.parametrize(
+    ("condition", "change", "tripped"),
+    [
+        ("blur", {"confidence": 87}, "max_bad_confidence_rate"),
+        ("blur", {"confidence": "high"}, "max_bad_confidence_rate"),
+        ("clean", {"boxes": [[1, 0, 120, 160]]}, "max_bad_box_rate"),
+        ("clean", {"boxes": [[-1, 0, 5, 5]]}, "max_bad_box_rate"),
+        ("rotate:3", {"text": "Corner Shop\n11.50"}, "max_rotation_cer"),
+        ("noise:0.02", {"text": "Comer Shop 11.50"}, "max_noise_cer_drop"),
+        ("upscale:2", {"text": "Comer Shop 11.50"}, "max_upscale_cer_rise"),
+    ],
+)
+def test_each_fault_trips_its_own_gate(condition, change, tripped):
+    result = evaluate(ocr(**{condition: change}))
+    assert failed_gates(result) == {tripped}
+    assert gate(result, tripped)["offenders"][0]["case"] == "receipt-0"
+
+
+def test_invariants_can_fail_a_plain_run_but_do_not_make_it_a_pass():
+    assert evaluate(ocr(), degrade=())["passed"] is None
+    assert failed_gates(evaluate(ocr(clean={"text": " "}), degrade=())) == {"max_empty_text_rate"}
+
+
+def test_one_document_that_improves_with_noise_is_shown_and_not_failed():
+    def answer(name, condition):
+        lost = condition == ("noise:0.02" if name == "receipt-0" else "noise:0.15")
+        return {"text": "?"} if lost else ocr()(name, condition)
+
+    noise = gate(evaluate(answer), "max_noise_cer_drop")
+    assert noise["passed"] is True
+    assert [offender["case"] for offender in noise["offenders"]] == ["receipt-0"]
+
+
+def test_without_labels_rotation_is_gated_and_the_rest_is_not_measured():
+    result = evaluate(ocr(**{"rotate:3": {"text": "nothing"}}), dict.fromkeys(LABELS))
+    assert failed_gates(result) == {"max_rotation_cer"}
+    assert gate(result, "max_noise_cer_drop")["passed"] is None
+    assert gate(result, "max_upscale_cer_rise")["passed"] is None
+
+
+@pytest.mark.parametrize(
+    ("condition", "total", "passed"),
+    [("rotate:3", 1150, False), ("rotate:3", "11,50 €", True), ("noise:0.15", 1150, True)],
+)
+def test_fields_must_not_change_under_a_mild_condition(condition, total, passed):
+    def answer(name, now):
+        return {"total_amount": total if now == condition else 11.5}
+
+    assert evaluate(answer, dict.fromkeys(LABELS))["passed"] is passed
+
+
+def test_an_extractor_of_nulls_is_not_called_stable():
+    result = evaluate(lambda name, condition: {"total": None})
+    assert (result["passed"], gate(result, "max_flip_rate")["measured"]) == (None, None)

@@ -1,0 +1,100 @@
+import dataclasses
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+
+from tallyproof import score
+
+
+def outcome(expected, got, name="total", **options):
+    (verdict,) = score({name: expected}, {name: got}, **options)
+    return verdict["outcome"]
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "locale", "wanted"),
+    [
+        ("990.00", "9,90", "de-DE", "wrong"),
+        ("1234.56", "1.234,56", None, "correct"),
+        ("12.50", "-12,50 €", "de-DE", "wrong"),
+        ("12.50", 12.51, None, "wrong"),
+        ("0.30", 0.1 + 0.2, None, "correct"),
+        ("0.09", 1234567.89 - 1234567.8, None, "correct"),
+        ("25.00", Decimal("25.000"), "de-DE", "correct"),
+        ("25.00", "25.000", "de-DE", "wrong"),
+        ("25000.00", "25.000", "de-DE", "correct"),
+        ("1.20", "1..2", None, "wrong"),
+        ("0.00", 0, None, "correct"),
+        ("0.00", None, None, "missing"),
+        ("0.00", False, None, "wrong"),
+        ("1.00", True, None, "wrong"),
+        ("5.00", float("nan"), None, "wrong"),
+        ("5.00", "  ", None, "missing"),
+        ("5.00", ["5.00"], None, "correct"),
+        ("5.00", ["5.00", "6.00"], None, "wrong"),
+        ("5.00", {"value": 5, "confidence": 0.4}, None, "correct"),
+        ("5.00", {"other": 5}, None, "wrong"),
+        (None, 5, None, "invented"),
+        (None, None, None, "correct"),
+        (None, "", None, "correct"),
+    ],
+)
+def test_amounts(expected, got, locale, wanted):
+    assert outcome(expected, got, locale=locale) == wanted
+
+
+def test_a_tolerance_is_inclusive_and_keeps_the_sign():
+    assert outcome("10.00", 10.01, amount_tolerance=0.01) == "correct"
+    assert outcome("10.00", 10.02, amount_tolerance=0.01) == "wrong"
+    assert outcome("10.00", -10.00, amount_tolerance=0.01) == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("got", "locale", "wanted"),
+    [
+        ("03/04/2026", "en-US", "correct"),
+        ("03/04/2026", "en-GB", "wrong"),
+        ("04/03/2026", None, "correct"),
+        ("03/04/2026", None, "wrong"),
+        ("2026-04-03", "en-US", "wrong"),
+        (date(2026, 3, 4), "de-DE", "correct"),
+        (datetime(2026, 3, 4, 23, 30), "de-DE", "correct"),
+    ],
+)
+def test_only_one_reading_of_a_date_is_right(got, locale, wanted):
+    assert outcome("2026-03-04", got, "invoice_date", locale=locale) == wanted
+
+
+def test_an_id_is_only_trimmed():
+    assert outcome("00417", " 00417\n", "invoice_number") == "correct"
+    assert outcome("00417", 417, "invoice_number") == "wrong"
+    assert outcome("INV-7", "inv-7", "invoice_number") == "wrong"
+
+
+def test_text_ignores_case_width_and_spacing_but_not_letters():
+    assert outcome("Straße 5 GmbH", "STRASSE  ５\nGMBH", "merchant") == "correct"
+    assert outcome("Müller", "Muller", "merchant") == "wrong"
+
+
+def test_a_printed_form_is_marked_and_fails_when_canonical_is_asked_for():
+    (verdict,) = score({"total": 48.15}, {"total": "48,15 €"}, locale="de-DE")
+    assert (verdict["outcome"], verdict["printed_form"]) == ("correct", True)
+    assert outcome(48.15, "48,15 €", locale="de-DE", canonical=True) == "wrong"
+    assert outcome(48.15, "48.15", locale="de-DE", canonical=True) == "correct"
+
+
+def test_an_unlabelled_field_is_not_scored_and_keys_may_be_nested_or_respelt():
+    verdicts = score(
+        {"sums": {"total_price": 9.5}, "invoice_date": "2026-03-04"},
+        {"sums": {"totalPrice": 9.5}, "Invoice Date": "2026-03-04", "tip": 3},
+    )
+    assert {v["field"]: v["outcome"] for v in verdicts} == {
+        "sums.total_price": "correct",
+        "invoice_date": "correct",
+    }
+
+
+def test_an_answer_may_be_a_dataclass():
+    answer = dataclasses.make_dataclass("Answer", ["total"])(Decimal("7.10"))
+    assert score({"total": 7.1}, answer)[0]["outcome"] == "correct"

@@ -1,0 +1,166 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tallyproof import IncompleteRunError, TallyproofError, evaluate_corpus
+from tests.command_line import python_spec, tallyproof
+from tests.folders import latest_run, own_corpus, read_json, totals
+from tests.oracle import failed_gates, oracle
+
+FILE = "tallyproof-baseline.json"
+
+
+def accept(reference="latest"):
+    added = tallyproof("baseline", "add", reference, "--reason", "reviewed")
+    assert added.code == 0, added.err
+
+
+def losing(cases):
+    def fault(answer, case, document):
+        if int(case["id"]) <= cases and document["locale"] == "DE":
+            answer["invoice_number"] = None
+
+    return fault
+
+
+class Engine:
+    def __init__(self, version="1.0", text="Corner Shop\nTOTAL {total}"):
+        self.version, self.text = version, text
+
+    def describe(self):
+        return {"name": "engine", "engine_version": self.version, "deterministic": True}
+
+    def extract(self, path, fields):
+        return {"text": self.text.format(**totals(9)[path.stem])}
+
+
+def test_env_delta_goes_from_red_through_baseline_add_to_green():
+    run = ("run", own_corpus(totals(2)), "--extractor", python_spec("return label"))
+    red = tallyproof(*run, "--baseline", FILE)
+    assert red.code == 2
+    assert "ENV-DELTA" in red.err
+    assert "tallyproof baseline add latest" in red.err
+    assert not Path(FILE).exists()
+    accept(latest_run() / "baseline-entry.json")
+    committed = Path(FILE).read_bytes()
+    assert tallyproof(*run, "--baseline", FILE).code == 0
+    assert Path(FILE).read_bytes() == committed
+    assert "reviewed" in tallyproof("baseline", "list").out
+
+
+def test_another_engine_version_has_no_baseline_and_is_judged_by_compare():
+    corpus = own_corpus(totals(8))
+    evaluate_corpus(corpus, Engine("1.0"))
+    accept()
+    with pytest.raises(IncompleteRunError, match=r"ENV-DELTA.*2\.0.*Known.*1\.0"):
+        evaluate_corpus(corpus, Engine("2.0", "Comer Shop {total}"), baseline=FILE)
+    assert tallyproof("compare", FILE, "latest", "--fail-on-regression").code == 1
+
+
+def test_a_rise_in_cer_on_one_document_fails():
+    corpus = own_corpus(totals(1))
+    evaluate_corpus(corpus, Engine(text="Cormer Shop {total}"))
+    accept()
+    assert evaluate_corpus(corpus, Engine(text="Corner Shap {total}"), baseline=FILE)["passed"]
+    worse = evaluate_corpus(corpus, Engine(text="Cormer Shap {total}"), baseline=FILE)
+    assert failed_gates(worse) == {"baseline_cer"}
+
+
+@pytest.mark.parametrize(
+    ("deterministic", "cases", "fails"), [(True, 1, True), (False, 1, False), (False, 12, True)]
+)
+def test_a_lost_field_fails_at_once_only_if_it_cannot_be_noise(
+    fixtures, deterministic, cases, fails
+):
+    evaluate_corpus(fixtures, oracle(fixtures, deterministic=deterministic))
+    accept()
+    worse = oracle(fixtures, losing(cases), deterministic=deterministic)
+    result = evaluate_corpus(fixtures, worse, baseline=FILE)
+    assert ("baseline_fields" in failed_gates(result)) is fails
+    assert result["baseline"]["regression"] is fails
+
+
+def test_too_few_cases_to_tell_is_not_a_pass():
+    corpus = own_corpus(totals(3))
+    evaluate_corpus(corpus, lambda path, fields: totals(3)[path.stem])
+    accept()
+    with pytest.raises(IncompleteRunError, match="3 cases cannot tell"):
+        evaluate_corpus(corpus, lambda path, fields: {"total": None}, baseline=FILE)
+
+
+def test_dropping_a_list_that_already_had_a_wrong_row_is_a_regression(fixtures):
+    def keeping(part):
+        def fault(answer, case, document):
+            answer["items"] = answer["items"][part]
+
+        return oracle(fixtures, fault)
+
+    evaluate_corpus(fixtures, keeping(slice(1, None)), fields="all")
+    accept()
+    result = evaluate_corpus(fixtures, keeping(slice(0)), fields="all", baseline=FILE)
+    assert "baseline_fields" in failed_gates(result)
+
+
+@pytest.mark.parametrize("looser", [{"min_field_accuracy": 0.5}, {"amount_tolerance": 0.01}])
+def test_looser_limits_fail_until_an_entry_records_why(fixtures, looser):
+    evaluate_corpus(fixtures, oracle(fixtures))
+    accept()
+    assert evaluate_corpus(fixtures, oracle(fixtures), baseline=FILE, min_field_accuracy=1)[
+        "passed"
+    ]
+    loose = evaluate_corpus(fixtures, oracle(fixtures), baseline=FILE, **looser)
+    assert failed_gates(loose) == {"baseline_thresholds"}
+    first = read_json(FILE)["entries"][0]
+    accept()
+    assert read_json(FILE)["entries"][0] == first
+    assert evaluate_corpus(fixtures, oracle(fixtures), baseline=FILE, **looser)["passed"]
+
+
+@pytest.mark.parametrize(
+    ("less", "lacking"), [({"degrade": "blur", "fields": "total"}, "merchant"), ({}, "blur")]
+)
+def test_a_run_that_measures_less_than_its_entry_is_not_judged(less, lacking):
+    corpus = own_corpus(totals(2))
+    evaluate_corpus(corpus, Engine(), degrade="blur")
+    accept()
+    with pytest.raises(IncompleteRunError, match=f"lacks.*{lacking}"):
+        evaluate_corpus(corpus, Engine(), baseline=FILE, **less)
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [
+        (lambda entry: entry["rows"].pop(), "covers 1 of"),
+        (lambda entry: entry["rows"][0].update(cer=0.5), "means"),
+        (lambda entry: entry["rows"][0].update(cer=1.5), "outside"),
+        (lambda entry: entry.update(complete=False), "incomplete"),
+    ],
+)
+def test_an_entry_that_does_not_hold_together_is_refused(edit, said):
+    evaluate_corpus(own_corpus(totals(2)), Engine())
+    entry = read_json(latest_run() / "baseline-entry.json")
+    edit(entry)
+    Path("edited.json").write_text(json.dumps(entry))
+    refused = tallyproof("baseline", "add", "edited.json", "--reason", "why not")
+    assert (refused.code, said in refused.err, Path(FILE).exists()) == (2, True, False)
+
+
+def test_an_output_flag_cannot_overwrite_the_baseline():
+    corpus = own_corpus(totals(2))
+    evaluate_corpus(corpus, Engine())
+    accept()
+    with pytest.raises(TallyproofError, match="overwrite"):
+        evaluate_corpus(corpus, Engine(), baseline=FILE, output=FILE)
+    assert len(read_json(FILE)["entries"]) == 1
+
+
+def test_files_that_leave_the_machine_hold_nothing_of_the_documents():
+    corpus = own_corpus({"quillon-731.25": {"merchant": "Quillon", "total": "731.25"}})
+    answer = {"merchant": "Quillonx", "total": "731.26"}
+    evaluate_corpus(corpus, lambda p, f: answer, min_field_accuracy=1, junit="j", summary="s")
+    accept()
+    for name in (FILE, "j", "s"):
+        content = Path(name).read_text("utf-8").lower()
+        assert "quillon" not in content
+        assert "731.2" not in content

@@ -1,0 +1,101 @@
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.command_line import python_spec, tallyproof
+from tests.folders import latest_run, own_corpus, read_json, totals
+
+FLAKY = """
+    with open("calls.txt", "a") as log:
+        print(path.stem, file=log)
+    if path.stem == "receipt-1" and not Path("mended").exists():
+        raise ConnectionError("down")
+    return label
+"""
+
+
+def calls():
+    return Path("calls.txt").read_text().split()
+
+
+@pytest.fixture
+def broken_run():
+    assert tallyproof("run", own_corpus(totals(4)), "--extractor", python_spec(FLAKY)).code == 2
+    return latest_run()
+
+
+@pytest.fixture
+def whole_run():
+    Path("mended").touch()
+    assert tallyproof("run", own_corpus(totals(4)), "--extractor", python_spec(FLAKY)).code == 0
+    return latest_run()
+
+
+def test_resume_makes_only_the_failed_call_and_tolerates_a_torn_line(broken_run):
+    Path("mended").touch()
+    with open(broken_run / "answers.jsonl", "ab") as journal:
+        journal.write(b'{"call": {"case": "rec')
+    resumed = tallyproof("resume", "latest", "--json")
+    assert (resumed.code, resumed.json["complete"], calls()[4:]) == (0, True, ["receipt-1"])
+    assert tallyproof("resume", "latest").code == 0
+    assert len(calls()) == 5
+
+
+def test_a_resumed_run_gives_the_bytes_of_an_unbroken_one(broken_run):
+    Path("mended").touch()
+    tallyproof("resume", broken_run)
+    tallyproof("run", "documents", "--extractor", "python:mine.py:extract", "--jobs", "3")
+    assert (latest_run() / "result.json").read_bytes() == (broken_run / "result.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: Image.new("L", (9, 9)).save("documents/receipt-0.png"),
+        lambda: Path("documents/receipt-0.json").write_text('{"total": 1}'),
+        lambda: python_spec("return label"),
+    ],
+)
+def test_resume_refuses_a_changed_corpus_or_extractor(broken_run, change):
+    change()
+    refused = tallyproof("resume", "latest")
+    assert (refused.code, "changed" in refused.err, len(calls())) == (2, True, 4)
+
+
+def test_rescore_makes_no_call_and_leaves_the_original_alone(whole_run):
+    before = {path.name: path.read_bytes() for path in whole_run.iterdir()}
+    label = {"merchant": "Corner Shop", "total": "99.00", "date": "2026-01-20"}
+    Path("documents/receipt-0.json").write_text(json.dumps(label))
+    Path("mine.py").unlink()
+    rescored = tallyproof("rescore", "latest", "--min-field-accuracy", "1", "--json")
+    assert (rescored.code, len(calls())) == (1, 4)
+    assert rescored.json["metrics"]["field_accuracy"]["und"] == {"merchant": 1, "total": 0.75}
+    assert before == {path.name: path.read_bytes() for path in whole_run.iterdir()}
+    old, new = read_json(whole_run / "run.json"), read_json(latest_run() / "run.json")
+    assert new["rescored_from"]["id"] == old["id"]
+    assert new["spending"] == old["spending"]
+    assert new["sources"][0]["reference_sha256"] != old["sources"][0]["reference_sha256"]
+    assert (latest_run() / "answers.jsonl").read_bytes() == before["answers.jsonl"]
+
+
+def test_rescore_follows_a_renamed_file_and_refuses_a_changed_one(whole_run):
+    for suffix in ("png", "json"):
+        Path(f"documents/receipt-0.{suffix}").rename(f"documents/first.{suffix}")
+    assert tallyproof("rescore", whole_run, "--min-field-accuracy", "1").code == 0
+    Image.new("L", (9, 9)).save("documents/first.png")
+    assert tallyproof("rescore", whole_run).code == 2
+
+
+def test_after_rescoring_errors_stay_errors(broken_run):
+    rescored = tallyproof("rescore", "latest", "--json")
+    assert (rescored.code, rescored.json["errors"][0]["count"]) == (2, 1)
+    assert tallyproof("baseline", "add", "latest", "--reason", "x").code == 2
+
+
+def test_a_decimal_keeps_its_type_through_worker_journal_and_rescore():
+    spec = python_spec("return {'total': Decimal('25.000')}", head="from decimal import Decimal")
+    run = ("run", own_corpus({"a": {"total": 25}}), "--extractor", spec, "--locale", "de-DE")
+    assert tallyproof(*run, "--min-field-accuracy", "1").code == 0
+    assert tallyproof("rescore", "latest").code == 0
