@@ -41,7 +41,9 @@ def read_source(path: Path, settings: Settings, locale: Profile | None, remarks:
         labels = path
     labels = labels or next((path / n for n in _CASE_MANIFESTS if (path / n).is_file()), None)
     if labels is None:
-        return _labelled_within(Folder(root), locale, remarks)
+        if root.resolve() != path.resolve():
+            remarks.notes.append(f"--root is not used: no label file names documents in {root}.")
+        return _labelled_within(Folder(path), locale, remarks)
     if labels.suffix.lower() != ".json" or labels.is_dir():
         folder = Folder(root)
         entries = _read_list(labels, folder, locale, remarks)

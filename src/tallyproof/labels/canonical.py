@@ -2,24 +2,23 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from tallyproof import locales
-from tallyproof.labels.inference import as_text, is_number
+from tallyproof.labels.inference import as_text, excel_date, is_number
 from tallyproof.labels.settling import quoted, settle
 from tallyproof.labels.shape import Cell, Column, Remarks
 from tallyproof.model.codec import exact
 from tallyproof.model.corpus import Field
 
 _MAX_DIGITS = 30
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d.*)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # Spellings that read alike in every locale and currency.
 _PLAIN = re.compile(rf"-?(?:0|[1-9][0-9]{{0,{_MAX_DIGITS - 1}}})(?:\.[0-9]{{1,2}})?")
-_EXPONENT = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
-_EXCEL_EPOCH = date(1899, 12, 30)
-_EXCEL_DAY = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")  # 1954 to 2119
+_EXPONENT = re.compile(r"-?[0-9](?:[.,][0-9]+)?(?:E[-+]|e-|e\+)[0-9]{2}")
 
 
 def write_labels(column: Column, field: Field, remarks: Remarks) -> str | None:
@@ -38,12 +37,9 @@ def write_labels(column: Column, field: Field, remarks: Remarks) -> str | None:
     if not printed:
         return None
     # A plain 12.50 needs no settling, but it is evidence for the labels that do.
-    strings = [
-        cell
-        for cell in column.cells
-        if isinstance(cell.value, str) and (field.type != "date" or field.name not in cell.target)
-    ]
-    settled, convention = settle(column, field, strings, remarks)
+    plain = [c for c in column.cells if isinstance(c.value, str) and _PLAIN.fullmatch(c.value)]
+    evidence = [cell for cell in plain if field.type != "date" and "." in cell.value][:1]
+    settled, convention = settle(column, field, evidence + printed, remarks)
     for cell, value in settled:
         label = None if value is None else write(cell._replace(value=value))
         if label is None:
@@ -53,17 +49,19 @@ def write_labels(column: Column, field: Field, remarks: Remarks) -> str | None:
     return convention
 
 
-def is_spelt_as_printed(value: Any) -> bool:
-    return isinstance(value, str) and not _ISO_DATE.fullmatch(value.strip())
+def is_spelt_as_printed(cell: Cell, field: Field) -> bool:
+    if not isinstance(cell.value, str) or field.role == "currency":
+        return False
+    return not (field.type == "date" and (_ISO_DATE.match(cell.value.strip()) or excel_date(cell)))
 
 
 def _unreadable(column: Column, field: Field, cell: Cell) -> str:
     if _is_torn(cell):
         return f"{column.place(cell)}: the label holds half a character. Type it again."
     start = f"{column.place(cell)}: {quoted(cell.value)}"
-    if field.type == "id" and cell.labels.headers is not None:
+    if cell.labels.headers is not None and (field.type == "id" or _EXPONENT.match(str(cell.value))):
         return (
-            f"{start} is what a spreadsheet makes of an id that looks like a number or a date. "
+            f"{start} is not what was typed: the spreadsheet rounded it, or took it for a date. "
             "Format the column as text and enter it again."
         )
     name = f'"{column.path}"' if re.search(r"[^\w-]", column.path, re.ASCII) else column.path
@@ -80,7 +78,7 @@ def _is_torn(cell: Cell) -> bool:
 def _figure(value: Any) -> str | None:
     """A number's digits with no trailing zeros, unless it takes a locale to read it."""
     if isinstance(value, str):
-        text = value if _PLAIN.fullmatch(value) else None
+        text = value if _PLAIN.fullmatch(value) else _unrounded(value)
     elif is_number(value):
         number = exact(value)
         usable = number.is_finite() and abs(number.adjusted()) < _MAX_DIGITS
@@ -92,15 +90,30 @@ def _figure(value: Any) -> str | None:
     return "0" if text == "-0" else text
 
 
+def _unrounded(text: str) -> str | None:
+    """3.99E+00 still has its cents, but 1.23E+03 has lost them."""
+    if not _EXPONENT.fullmatch(text):
+        return None
+    digits = f"{Decimal(text.replace(',', '.')):f}"
+    return digits if len(digits.partition(".")[2]) >= 2 else None
+
+
 def _number(cell: Cell) -> str | None:
-    return _figure(cell.value)
+    text = _figure(cell.value)
+    return text and _spelt(text, 0)
 
 
 def _amount(cell: Cell) -> str | None:
-    if (text := _figure(cell.value)) is None:
-        return None
-    whole, _, fraction = text.partition(".")
-    fraction = fraction.ljust(_decimals(cell.labels.currency), "0")
+    text = _figure(cell.value)
+    return text and _spelt(text, _decimals(cell.labels.currency))
+
+
+def _spelt(figure: str, decimals: int) -> str:
+    whole, _, fraction = figure.partition(".")
+    # A German reader takes "1.459" for a thousand and more, but never "1.4590".
+    if len(fraction) == 3 and decimals != 3 and 0 < abs(int(whole)) < 1000:
+        decimals = 4
+    fraction = fraction.ljust(decimals, "0")
     return f"{whole}.{fraction}" if fraction else whole
 
 
@@ -110,11 +123,8 @@ def _decimals(currency: str | None) -> int:
 
 
 def _date(cell: Cell) -> str | None:
-    if isinstance(cell.value, date):
-        return cell.value.isoformat()[:10]
-    if cell.labels.headers is not None and (days := _EXCEL_DAY.fullmatch(as_text(cell.value))):
-        return (_EXCEL_EPOCH + timedelta(int(days[1]))).isoformat()
-    return None
+    day = cell.value if isinstance(cell.value, date) else excel_date(cell)
+    return day.isoformat()[:10] if day else None
 
 
 def _text(cell: Cell) -> str | None:

@@ -2,22 +2,25 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 from tallyproof import locales
-from tallyproof.labels.names import usual_roles, usual_type
+from tallyproof.labels.names import field_key, usual_roles, usual_type
 from tallyproof.labels.printed import figure
 from tallyproof.labels.shape import Cell, Column
 from tallyproof.model.codec import exact
 from tallyproof.model.corpus import FieldType
 
-_FRACTION = re.compile(r"\d[.,]\d{1,3}(?![\d.,])")
+# Cents, or a lone mark. 555.123.456 has neither, and may be a phone number.
+_FRACTION = re.compile(r"\d[.,]\d{1,2}(?![\d.,])|^\D*\d+[.,]\d+\D*$")
 # Leading zeros, a dialling code, or more digits in a run than money has.
 _SERIAL = re.compile(r"^\+\d+[ -]|^0\d|^\D*\d{9,}$")
-_SMALL_COUNT = re.compile(r"-?(?:0|[1-9]\d{0,2})")
+_COUNT_OR_RATE = re.compile(r"-?(?:0|[1-9]\d{0,2})|-?\d{1,3}(?:[.,]\d+)?\s?%")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
+_EXCEL_DAY = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")  # 1954 to 2119
+_EXCEL_EPOCH = date(1899, 12, 30)
 _DIGIT = re.compile(r"\d")
 
 
@@ -28,23 +31,24 @@ def is_number(value: Any) -> bool:
 def infer_type(column: Column) -> FieldType:
     in_rows = column.parent is not None
     named = usual_type(column.name, in_rows)
-    if named in ("id", "text"):
-        return named
     cells = [cell for cell in column.cells if cell.value is not None]
-    if named and (not cells or _is_essential(column.name, in_rows)):
+    if not cells or named == "id" or _is_plain(column.name, named, in_rows):
+        return named or "text"
+    # "vat" may be a registration number, and "total_in_words" is no amount.
+    if named and named != "text" and any(_fits(cell, named) for cell in cells):
         return named
-    # "vat" may be a registration number, and "due" an amount or a date.
-    if named and any(_fits(cell, named) for cell in cells):
-        return named
-    if _most(cells, lambda cell: _fits(cell, "date")):
+    # A few labels that do not fit are slips, to be refused, unless the name suggests text.
+    holds = all if named == "text" else _most
+    if holds([not _is_figure(cell) and _fits(cell, "date") for cell in cells]):
         return "date"
-    if _most(cells, lambda cell: _fits(cell, "amount")) and any(map(_has_cents_or_sign, cells)):
+    if holds([_fits(cell, "amount") for cell in cells]) and any(map(_has_cents_or_sign, cells)):
         return "number" if any(map(_is_finer_than_money, cells)) else "amount"
     texts = [as_text(cell.value) for cell in cells]
-    if texts and all(_SMALL_COUNT.fullmatch(text) for text in texts):
+    if named == "text":
+        return "text"
+    if all(_COUNT_OR_RATE.fullmatch(text) for text in texts):
         return "number"
-    coded = (_DIGIT.search(text) and " " not in text for text in texts)
-    return "id" if texts and all(coded) else "text"
+    return "id" if all(_DIGIT.search(text) and " " not in text for text in texts) else "text"
 
 
 def as_text(value: Any) -> str:
@@ -54,25 +58,39 @@ def as_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         return f"{exact(value).normalize():f}"
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+    # Spelling out 1e999999 would take a megabyte.
+    return f"{value:f}" if isinstance(value, Decimal) and abs(value.adjusted()) < 99 else str(value)
 
 
-def _is_essential(name: str, in_rows: bool) -> bool:
+def excel_date(cell: Cell) -> date | None:
+    """A spreadsheet's date that has lost its format is a count of days."""
+    days = cell.labels.headers is not None and _EXCEL_DAY.fullmatch(as_text(cell.value))
+    return _EXCEL_EPOCH + timedelta(int(days[1])) if days else None
+
+
+def _is_plain(name: str, named: FieldType | None, in_rows: bool) -> bool:
     """Whether a name is so plain that a label of another type must be a slip."""
+    if named == "date":
+        return field_key(name).endswith(("date", "datum"))
     roles = usual_roles(name, in_rows)
     return bool(roles) and "tax" not in roles
 
 
-def _most(cells: list[Cell], test: Callable[[Cell], bool]) -> bool:
-    return 2 * sum(map(test, cells)) > len(cells)
+def _most(truths: list[bool]) -> bool:
+    return 2 * sum(truths) > len(truths)
+
+
+def _is_figure(cell: Cell) -> bool:
+    """20260304 and Excel's 46085 are dates only under a date's name."""
+    return bool(_FIGURE.fullmatch(as_text(cell.value)))
 
 
 def _fits(cell: Cell, type_: FieldType) -> bool:
     value = cell.value
     if type_ == "date":
-        if isinstance(value, str) and not value.strip().isdecimal():
-            return bool(locales.date_readings(value, cell.labels.locale))
-        return isinstance(value, date)
+        if isinstance(value, date) or excel_date(cell):
+            return True
+        return isinstance(value, str) and bool(locales.date_readings(value, cell.labels.locale))
     if not (isinstance(value, str) or is_number(value)) or _SERIAL.search(as_text(value)):
         return False
     if is_number(value):

@@ -56,7 +56,7 @@ def settle(
         locale = cell.labels.locale
         groups[locale.tag if locale else None].append(_read(cell, field))
     settled: list[tuple[Cell, Value | None]] = []
-    convention = None
+    convention, odd = None, []
     for tag, labels in groups.items():
         witnesses = _witnesses(labels)
         for label in labels:
@@ -66,8 +66,15 @@ def settle(
                 remarks.errors.append(f"{column.place(label.cell)}: {_doubt(label, witnesses)}")
                 continue
             settled.append((label.cell, value))
-            if tag is None and value != label.usual and len(witnesses) == 1:
+            if value != label.usual and tag is None and len(witnesses) == 1:
                 convention = next(iter(witnesses))
+            elif value != label.usual:
+                odd.append(label)
+    if odd:
+        remarks.notes.append(
+            f"{column.place(odd[0].cell)}: {odd[0].text} is understood, but an answer spelt so is "
+            f"not ({len(odd):,} like it). Pass the --locale that the documents are printed in."
+        )
     return settled, convention
 
 

@@ -117,7 +117,7 @@ def _find_currencies(documents: Sequence[RawLabels], header: list[tuple[Column, 
         for index, cell in enumerate(column.cells):
             if not isinstance(cell.value, str):
                 continue
-            sign = _DIGITS_AND_MARKS.sub("", cell.value).strip(" -−–()+@*=/")
+            sign = _DIGITS_AND_MARKS.sub("", cell.value).strip(" -−–()+@*=/,")
             code = locales.read_currency(sign, cell.labels.locale) if sign else None
             cell.labels.currency = cell.labels.currency or code
             if sign and not code:
@@ -131,9 +131,9 @@ def _find_currencies(documents: Sequence[RawLabels], header: list[tuple[Column, 
 
 def _write(column: Column, field: Field, remarks: Remarks) -> Field:
     convention = write_labels(column, field, remarks)
-    if column.parent is None and field.role != "currency":
+    if column.parent is None:
         for cell in column.cells:
-            if is_spelt_as_printed(cell.value):
+            if is_spelt_as_printed(cell, field):
                 cell.labels.spelled[field.name] = cell.value.strip()
     if field.allowed and field.type in ("id", "text"):
         _check_allowed(column, field, remarks)

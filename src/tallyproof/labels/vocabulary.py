@@ -77,12 +77,12 @@ TYPE_WORDS: dict[FieldType, tuple[str, ...]] = {
     "id": _words("""
         id ids no nr num number nummer numero número numéro code ref reference referenz iban bic
         swift zip zipcode postcode plz phone telephone tel telefon mobile fax sku ean gtin upc
-        barcode siren siret coc abn gstin tin nif cif cnpj serial account card version folio po
+        barcode siren siret coc abn gstin tin nif cif cnpj serial version folio po
     """),
     "date": _words("date datum fecha dated day tanggal"),
     "number": _words("""
         qty quantity cnt count menge anzahl percent percentage pct rate satz weight hours points
-        days
+        days items pages
     """),
     "amount": _words("""
         amount total subtotal price cost fee fees tax vat net gross sum balance discount shipping
@@ -92,7 +92,7 @@ TYPE_WORDS: dict[FieldType, tuple[str, ...]] = {
     "text": _words("""
         name description desc note notes comment comments address street city country company
         merchant seller vendor supplier issuer buyer customer store category currency symbol method
-        type terms email website time title
+        type terms email website title
     """),
 }
 

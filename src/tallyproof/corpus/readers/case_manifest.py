@@ -135,7 +135,7 @@ def _convert(raw: Any, record: type[Parsed], where: str) -> Parsed:
         if close and close[0] not in raw:
             raise DataError(f'{where}: "{key}" is no key of a case. Did you mean "{close[0]}"?')
     try:
-        return msgspec.convert(raw, record)
+        return msgspec.convert(raw, record, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise DataError(f"{where}: {str(error).replace('$.', '')}.") from error
 

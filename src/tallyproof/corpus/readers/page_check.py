@@ -14,6 +14,7 @@ _DATE_STYLES = ("de-DE", "en-US")  # tried before the other locales' orders and 
 _NOT_DIGITS = re.compile(r"\D")
 _WORDS = re.compile(r"[^\W_]+")
 _SIGNS = re.compile(r"[^\s\d,:;()\[\]-]+")
+_HALF_A_CENT = Decimal("0.005")
 _UNSCORED = "It is not scored."
 
 
@@ -114,5 +115,9 @@ def _rows(rows: list[dict[str, Any]], page: _Page, sign: int) -> list[dict[str, 
                 signed = page.signed(row[name])
                 if row[name] not in signed or (sign < 0 and len(signed) == 2):
                     del shown[name]
+        # After a discount, or per 100 pieces, it is open which figure is "the unit price".
+        product = row.get("quantity", 1) * row.get("unit_price", 0)
+        if abs(abs(product) - abs(total)) > _HALF_A_CENT:
+            shown.pop("unit_price", None)
         shown_rows.append(shown)
     return shown_rows

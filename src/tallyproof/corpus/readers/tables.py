@@ -56,8 +56,9 @@ def read_workbook(path: Path, where: str, folder: Folder, remarks: Remarks) -> l
     """Every visible sheet that names documents."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    file = io.BytesIO(read_bytes(path, where))
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path, where)))
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         sheets = {
             sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for sheet in book.sheets_metadata
