@@ -1,4 +1,4 @@
-"""Why a value is wrong: faulty readers replayed on the printed string, and the page's other values."""
+"""Why a value is wrong: faulty readers replayed on its printed string, and the rest of the page."""
 
 from tallyproof.scoring.causes.attach import attach_causes
 from tallyproof.scoring.causes.table import CAUSES, Cause

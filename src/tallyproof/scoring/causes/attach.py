@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -17,9 +17,11 @@ from tallyproof.scoring.causes.shapes import Given
 from tallyproof.scoring.causes.table import UNEXPLAINED, Fit, Fits, Stage
 from tallyproof.scoring.causes.values import explain, would_choke
 
-# A value that stands for this many different labels comes from the extractor, not the page.
+# A value that stands for this many labels, and this share of a field's failures, is no chance.
 _RECURRENCES = 3
+_COMMON = 0.1
 _NEARLY_ALL = 0.8
+_GUESSES = frozenset({UNEXPLAINED, "digit_edit", "misspelt"})
 _NO_VALUE = frozenset({"missing", "default_value", "invalid_date"})
 
 
@@ -32,7 +34,8 @@ def _answer(verdict: Verdict) -> tuple[str, str, str, int]:
 
 
 def _shift(verdict: Verdict) -> int | None:
-    expected, got = ymd(verdict.expected), ymd(str(_got(verdict)))
+    expected = ymd(verdict.expected)
+    got = expected and ymd(str(_got(verdict)))
     return days_off(expected, got) if expected and got else None
 
 
@@ -45,11 +48,17 @@ class Run:
         self.fits: dict[int, Fits] = {}
 
     @cached_property
-    def labels_by_value(self) -> dict[tuple[str, str], set[str | None]]:
-        labels = defaultdict(set)
+    def stand_ins(self) -> set[tuple[str, str]]:
+        """Each field and value that is given for many different labels."""
+        labels = defaultdict(list)
         for verdict in self.failed.values():
-            labels[verdict.field, str(_got(verdict))].add(verdict.expected)
-        return labels
+            labels[verdict.field, str(_got(verdict))].append(verdict.expected)
+        failures = Counter(verdict.field for verdict in self.failed.values())
+        return {
+            (field, got)
+            for (field, got), seen in labels.items()
+            if len(set(seen)) >= _RECURRENCES and len(seen) >= _COMMON * failures[field]
+        }
 
     @cached_property
     def shifts(self) -> Counter[int | None]:
@@ -69,33 +78,38 @@ class Run:
 
 class Among(NamedTuple):
     verdict: Verdict
+    fits: Fits  # its own causes
     run: Run
 
 
-# Tried on a value that nothing on its own page explains.
-RECURRING = Stage[Among]()
 # Tried once every verdict has its own causes, and listed before them.
 TOGETHER = Stage[Among]()
 
 
-@RECURRING.sign_of("default_value")
+@TOGETHER.sign_of("default_value")
 def _recurs(among: Among) -> Fit:
-    verdict, run = among
-    labels = run.labels_by_value[verdict.field, str(_got(verdict))]
-    return len(labels) >= _RECURRENCES and "the same on documents that differ"
-
-
-@RECURRING.cause("off_by_one_day", "the date is one day off, as after a change of time zone")
-def _off_by_one_day(among: Among) -> Fit:
-    shift, shifts = _shift(among.verdict), among.run.shifts
-    if shift not in (1, -1) or shifts[shift] < _NEARLY_ALL * (shifts[1] + shifts[-1]):
+    verdict, fits, run = among
+    if verdict.rows is not None or not _GUESSES.issuperset(fits):
         return False
-    return "a day late" if shift == 1 else "a day early"
+    recurs = (verdict.field, str(_got(verdict))) in run.stand_ins
+    return recurs and "the same on documents that differ"
+
+
+@TOGETHER.cause("off_by_one_day", "the date is one day off, as after a change of time zone")
+def _off_by_one_day(among: Among) -> Fit:
+    shift = _shift(among.verdict)
+    if shift not in (1, -1):
+        return False
+    shifts = among.run.shifts
+    one_way = shifts[shift] >= _NEARLY_ALL * (shifts[1] + shifts[-1])
+    return one_way and ("a day late" if shift == 1 else "a day early")
 
 
 @TOGETHER.cause("fields_swapped", "two fields have each other's value")
 def _fields_swapped(among: Among) -> Fit:
-    verdict, run = among
+    verdict, fits, run = among
+    if "other_field" not in fits:
+        return False
     for at in run.failed_by_answer[_answer(verdict)]:
         if run.fits[at].get("other_field") == verdict.field:
             other = run.failed[at]
@@ -110,7 +124,7 @@ def _same(got: Given, label: str | None) -> bool:
 
 @TOGETHER.cause("document_unread", "the degraded page was hardly read at all")
 def _document_unread(among: Among) -> Fit:
-    verdict, run = among
+    verdict, _, run = among
     fields = run.fields_by_answer[_answer(verdict)] if verdict.condition != CLEAN else 0
     clean = (verdict.case, verdict.locale, CLEAN, 0)
     if fields < 2 or clean not in run.fields_by_answer:
@@ -119,8 +133,8 @@ def _document_unread(among: Among) -> Fit:
         run.failed[at].outcome == "missing" or UNEXPLAINED in run.fits[at]
         for at in run.failed_by_answer[_answer(verdict)]
     )
-    twin_passes = len(run.failed_by_answer.get(clean, ())) <= fields * (1 - _NEARLY_ALL) + 1e-9
-    return twin_passes and unread >= fields * _NEARLY_ALL
+    right_when_clean = fields - len(run.failed_by_answer.get(clean, ()))
+    return unread >= fields * _NEARLY_ALL and right_when_clean >= fields / 2
 
 
 def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
@@ -141,13 +155,13 @@ def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
         # Repeats and conditions mostly give the same wrong value again.
         key = (verdict.case, verdict.locale, verdict.field, repr(miss.got))
         if key not in known:
-            known[key] = explain(miss, partial(RECURRING, Among(verdict, run)))
+            known[key] = explain(miss)
         run.fits[at] = known[key]
 
     shown = {(run.failed[at].locale, name) for at, fits in run.fits.items() for name in fits}
     for at, verdict in run.failed.items():
         fits = run.fits[at]
-        if together := TOGETHER(Among(verdict, run)):
+        if together := TOGETHER(Among(verdict, fits, run)):
             fits = together | {name: note for name, note in fits.items() if name != UNEXPLAINED}
         elif at in misses and _NO_VALUE.issuperset(fits):
             # A reader that misreads this locale's other values is why this one has none.

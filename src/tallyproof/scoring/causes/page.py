@@ -113,10 +113,11 @@ class Miss(Generic[Value]):
     role: str
     field: Field
     page: Page
+    row: dict[str, str | None] | None = None  # the labelled row, where the value is a cell
 
     @property
     def printed(self) -> str | None:
         return self.page.text(self.role)
 
     def between(self, expected: Other, got: Other) -> "Miss[Other]":
-        return Miss(expected, got, self.role, self.field, self.page)
+        return Miss(expected, got, self.role, self.field, self.page, self.row)

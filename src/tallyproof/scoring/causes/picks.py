@@ -6,17 +6,14 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
-from tallyproof.scoring.causes.page import Miss, family, is_rate
+from tallyproof.scoring.causes.page import Miss, Page, family, is_rate, number
 from tallyproof.scoring.causes.table import Fit, Stage
 
 _COMPONENT = re.compile(
     "tip|gratuity|service|discount|deposit|shipping|rounding|prepayment|withholding|fee",
     re.IGNORECASE,
 )
-_COMMON_RATES = [
-    Decimal(rate)
-    for rate in "5 5.5 6 7 7.7 8 8.1 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 27".split()
-]
+_COMMON_RATES = {*map(Decimal, range(5, 28)), Decimal("5.5"), Decimal("7.7"), Decimal("8.1")}
 # With fewer minor units than this, one of so many rates would fit by chance.
 _TELLING_UNITS = 500
 _MOST_PARTS = 8
@@ -28,15 +25,17 @@ FORMULAS = Stage[Miss[Decimal]]()
 
 @PICKS.cause("other_field", "another value on the page was taken", apart="field")
 def _other_field(miss: Miss[Decimal | str | None]) -> Fit:
+    if miss.row is not None:
+        # The labelled cell differs from what was got, or it would not be a miss.
+        parse = number if isinstance(miss.got, Decimal) else str
+        return miss.got in map(parse, filter(None, miss.row.values()))
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
     roles = [] if got is None else miss.page.roles.get(got, [])
     if miss.role in roles:
         return False
-    # Small whole numbers are everywhere, so a quantity or rate counts only within its own row.
-    row = miss.role.rpartition(".")[0] + "."
-    roles = [r for r in roles if r.startswith(row) or not (is_rate(r) or r.endswith(".quantity"))]
-    roles.sort(key=lambda role: "." in role)
-    return bool(roles) and family(roles[0])
+    # Small whole numbers are everywhere, so a quantity or a rate would fit by chance.
+    roles = [role for role in roles if not (is_rate(role) or role.endswith(".quantity"))]
+    return bool(roles) and family(min(roles, key=lambda role: "." in role))
 
 
 @SUMS.cause("component", "one charge or deduction was added or left out", apart="type")
@@ -83,30 +82,34 @@ def _rate_as_amount(miss: Miss[Decimal]) -> Fit:
 
 @SUMS.cause("tax_rate_wrong", "another of the page's tax rates was taken")
 def _tax_rate_wrong(miss: Miss[Decimal]) -> Fit:
-    return is_rate(miss.role) and miss.got in miss.page.rates
+    return miss.field.type == "number" and is_rate(miss.role) and miss.got in miss.page.rates
 
 
 @FORMULAS.cause("tax_recomputed", "the value was computed from a tax rate instead of being read")
 def _tax_recomputed(miss: Miss[Decimal]) -> Fit:
     if miss.field.role not in ("net", "tax", "total"):
         return False
-    unit = Decimal(1).scaleb(-miss.page.decimals)
-    rates = sorted(miss.page.rates)
-    if abs(miss.got) >= unit * _TELLING_UNITS or not miss.expected:
-        rates += _COMMON_RATES
-    for rate in filter(lambda rate: rate > 0, rates):
-        for value in _computed(miss, rate / 100):
+    page, role = miss.page, miss.field.role
+    unit = Decimal(1).scaleb(-page.decimals)
+    telling = abs(miss.got) >= unit * _TELLING_UNITS or not miss.expected
+    formulas = zip(_shares(miss.got, role, page), _shares(miss.expected, role, page), strict=True)
+    for (tax, base), (true_tax, true_base) in formulas:
+        common = _COMMON_RATES & {round(tax / base * 100, 1)} if telling and base else set()
+        for rate in sorted(page.rates | common):
             # A formula that gives the label as well does not tell why the answer differs.
-            if abs(value - miss.got) <= unit / 2 < abs(value - miss.expected):
-                return f"at {rate}%"
+            if (
+                abs(tax - base * rate / 100) < unit <= abs(true_tax - true_base * rate / 100)
+                and rate
+            ):
+                return f"at {rate.normalize():f}%"
     return False
 
 
-def _computed(miss: Miss[Decimal], rate: Decimal) -> Iterator[Decimal]:
-    net, total, role = miss.page.amount("net"), miss.page.amount("total"), miss.field.role
+def _shares(value: Decimal, role: str, page: Page) -> Iterator[tuple[Decimal, Decimal]]:
+    """Each tax, with the base that it would be a share of, if `value` came from a formula."""
+    net, total = page.amount("net"), page.amount("total")
     if net is not None and role != "net":
-        yield net * rate if role == "tax" else net * (1 + rate)
-    if total is not None and role == "tax":
-        yield from (total * rate, total - total / (1 + rate))
-    if total is not None and role == "net":
-        yield from (total / (1 + rate), total * (1 - rate))
+        yield (value if role == "tax" else value - net), net
+    if total is not None and role != "total":
+        tax = value if role == "tax" else total - value
+        yield from ((tax, total), (tax, total - tax))

@@ -39,11 +39,23 @@ class Replay(NamedTuple):
         return found.groups() if found else ("", "")
 
 
+def places_of(value: Decimal) -> int:
+    return len(f"{value:f}".partition(".")[2].rstrip("0"))
+
+
+def same_digits(value: Decimal, got: Decimal) -> bool:
+    """Every replay moves, cuts, rounds or extends the digits; this spares trying each one."""
+    one, other = (f"{n:f}".replace(".", "").strip("-0") for n in (value, got))
+    if other[:-1] in one or one in other:
+        return True
+    return sorted(one.replace("0", "")) == sorted(other.replace("0", ""))
+
+
 def replay(role: str, value: Decimal, got: Decimal, page: Page, places: int) -> Replay:
     """Without a printed string, the value is taken to be printed in threes, with `places`."""
     value, printed = abs(value), page.text(role)
-    exact = len(f"{value:f}".partition(".")[2].rstrip("0"))
-    runs = _RUN.findall(simplify(printed) if printed else f"{value:,.{max(places, exact)}f}")
+    places = max(places, places_of(value))
+    runs = _RUN.findall(simplify(printed) if printed else f"{value:,.{places}f}")
     whole = "".join(runs) == str(int(value))
     groups, cents = (runs, "") if whole else (runs[:-1] or ["0"], runs[-1])
     return Replay(value, abs(got), groups, cents, printed, role, page)
@@ -109,8 +121,8 @@ def _leading_digits_lost(read: Replay) -> Fit:
     if read.got >= read.value and read.got != int(read.cents or 0):
         return False
     units = "".join(read.groups)
-    ends = (Decimal(f"{units[at:]}.{read.cents}") for at in range(1, len(units)))
-    return read.got in ends or (bool(read.got) and read.got == int(read.cents or 0))
+    ends = [Decimal(f"0{units[at:]}.{read.cents}") for at in range(1, len(units) + 1)]
+    return bool(read.got) and read.got in (*ends, int(read.cents or 0))
 
 
 @REPLAYS.cause("cents_dropped", "decimals were cut off or rounded away")

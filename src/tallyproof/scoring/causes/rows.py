@@ -1,13 +1,11 @@
 """Why a list of rows is wrong: rows that are lost or added, then the cells of those that paired."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from tallyproof.locales import fold
 from tallyproof.model.corpus import Field, Role, playing
 from tallyproof.model.verdicts import RowPair
 from tallyproof.scoring.causes.page import Miss, Page, family, number
-from tallyproof.scoring.causes.shapes import Given
 from tallyproof.scoring.causes.table import UNEXPLAINED, Fit, Fits, Stage
 from tallyproof.scoring.causes.values import explain
 
@@ -36,13 +34,13 @@ def explain_rows(pairs: tuple[RowPair, ...], field: Field, page: Page) -> Fits:
     fits = ROWS(Rows(pairs, repeats, others, field, page))
 
     columns = {column.name: column for column in field.columns}
-    in_cells: Counter[str] = Counter()
     for index, pair in enumerate(pairs):
         for name in pair.wrong_cells:
-            expected, got = (pair.expected or {}).get(name), (pair.got or {}).get(name)
-            role = f"{field.name}.{index}.{name}"
-            in_cells.update(explain(Miss[Given](expected, got, role, columns[name], page)).keys())
-    fits |= {name: "" for name, _ in in_cells.most_common() if name != UNEXPLAINED}
+            row, role = pair.expected or {}, f"{field.name}.{index}.{name}"
+            got = (pair.got or {}).get(name)
+            for cause in explain(Miss(row.get(name), got, role, columns[name], page, row)):
+                fits.setdefault(cause, "")
+    fits.pop(UNEXPLAINED, None)
     return fits or {UNEXPLAINED: ""}
 
 

@@ -1,6 +1,5 @@
 """The order in which causes are tried on one value. A later step runs only if nothing fits yet."""
 
-from collections.abc import Callable
 from decimal import Decimal
 
 from tallyproof.scoring.causes import dates, replays
@@ -13,8 +12,7 @@ from tallyproof.scoring.causes.words import EDITS, WORDS
 _NUMERIC = ("amount", "number")
 
 
-def explain(miss: Miss[Given], recurring: Callable[[], Fits] = dict) -> Fits:
-    """`recurring` gives the causes that only other documents can show."""
+def explain(miss: Miss[Given]) -> Fits:
     if final := FINAL(miss):
         return final
     expected, got = str(miss.expected or ""), str(miss.got)
@@ -27,14 +25,13 @@ def explain(miss: Miss[Given], recurring: Callable[[], Fits] = dict) -> Fits:
     if got_number is not None:
         amounts = miss.between(Decimal(expected), got_number)
         fits |= picked | _misread(amounts, miss.role, amounts.expected) | SUMS(amounts)
-        fits = fits or recurring() or FORMULAS(amounts) or _picked_and_misread(amounts)
-        fits = fits or _edited(amounts)
+        fits = fits or FORMULAS(amounts) or _picked_and_misread(amounts) or _edited(amounts)
     else:
         fits |= picked | WORDS(words)
         days = (dates.ymd(expected), dates.ymd(got)) if miss.field.type == "date" else (None, None)
         if days[0] and days[1]:
             fits |= dates.DATES(miss.between(days[0], days[1]))
-        fits = fits or recurring() or EDITS(words)
+        fits = fits or EDITS(words)
     return fits or {UNEXPLAINED: ""}
 
 
@@ -53,6 +50,8 @@ def _misread(miss: Miss[Decimal], role: str, value: Decimal) -> Fits:
     """The faulty readers that turn the value with this role into what was got."""
     fits: Fits = {}
     if abs(miss.got) != abs(value):
+        if not replays.same_digits(value, miss.got):
+            return {}
         places = miss.page.decimals if miss.field.type == "amount" else 0
         fits = replays.REPLAYS(replays.replay(role, value, miss.got, miss.page, places))
         if not fits:
@@ -61,6 +60,8 @@ def _misread(miss: Miss[Decimal], role: str, value: Decimal) -> Fits:
 
 
 def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
+    if miss.row is not None:
+        return {}
     for role, value in miss.page.header_numbers.items():
         if abs(value) != abs(miss.expected) and not is_rate(role):
             fits = _misread(miss, role, value)
@@ -71,5 +72,5 @@ def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
 
 
 def _edited(miss: Miss[Decimal]) -> Fits:
-    places = max(len(f"{n.normalize():f}".partition(".")[2]) for n in (miss.expected, miss.got))
+    places = max(replays.places_of(miss.expected), replays.places_of(miss.got))
     return EDITS(miss.between(f"{miss.expected:.{places}f}", f"{miss.got:.{places}f}"))
