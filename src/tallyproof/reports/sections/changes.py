@@ -75,9 +75,14 @@ def title(difference: Difference) -> str:
     return f"{difference.candidate} against {difference.reference}"
 
 
-def against(difference: Difference, audience: Audience) -> Section:
+def heading(comparison: Comparison, difference: Difference) -> str:
+    """A comparison of two has named them already."""
+    return title(difference) if len(comparison.sides) > 2 else "What changed"
+
+
+def against(name: str, difference: Difference, audience: Audience) -> Section:
     return Section(
-        title(difference),
+        name,
         [
             Paragraph(Span(difference.summary, tone(difference))),
             *map(note, difference.notes),
@@ -88,10 +93,14 @@ def against(difference: Difference, audience: Audience) -> Section:
 
 
 def moved_slices(difference: Difference) -> list[Slice]:
-    """The whole, then each part in which something changed, the clearest first."""
+    """The whole, then each part in which something changed, regressions and clear changes first."""
     whole = [part for part in difference.slices if part.axis == "all"]
     parts = [p for p in difference.slices if p.axis != "all" and (p.difference or p.broke)]
-    return whole + sorted(parts, key=lambda p: (min(p.p_worse, p.p_better), -abs(p.difference)))
+    return whole + sorted(parts, key=_urgency)
+
+
+def _urgency(part: Slice) -> tuple[bool, float, float]:
+    return part.p_worse > ALPHA, min(part.p_worse, part.p_better), -abs(part.difference)
 
 
 def slice_name(part: Slice) -> str:
@@ -123,7 +132,7 @@ SLICE_HEAD = ("slice", "before", "after", "change (95% interval)", "broke/fixed"
 
 
 def slices(difference: Difference, audience: Audience) -> list[Block]:
-    shown, rest = first(moved_slices(difference), audience.rows, "Slices that moved less,")
+    shown, rest = first(moved_slices(difference), audience.rows, "Slices with smaller changes")
     return [Table(SLICE_HEAD, [slice_row(part) for part in shown]), *rest] if shown else []
 
 
@@ -159,6 +168,6 @@ def _change(change: Change, audience: Audience) -> Line:
 def comparison_sections(comparison: Comparison, audience: Audience) -> list[Section]:
     return [
         verdict.problems(comparison.problems, audience),
-        *(against(difference, audience) for difference in comparison.differences),
+        *(against(heading(comparison, d), d, audience) for d in comparison.differences),
         sides(comparison),
     ]

@@ -10,6 +10,7 @@ def run_sections(run: JudgedRun, audience: Audience) -> list[Section]:
     result = run.result
     sections = [
         verdict.problems(result.problems, audience),
+        verdict.cautions(run, audience),
         verdict.findings(result, audience),
         verdict.errors(result, audience),
         accuracy.fields(result),
@@ -21,5 +22,7 @@ def run_sections(run: JudgedRun, audience: Audience) -> list[Section]:
     ]
     if result.baseline:
         reader = change_reader([run] if audience.sees_values else [], audience.rows)
-        sections.append(changes.against(result.baseline, reader))
+        sections.append(
+            changes.against(f"Against {result.baseline.reference}", result.baseline, reader)
+        )
     return [*sections, verdict.gates(result, audience)]

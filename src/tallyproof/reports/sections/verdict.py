@@ -1,6 +1,10 @@
 """The verdict and its reasons: problems, findings, failed calls and gates."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 from tallyproof.model.result import Finding, Gate, Offender, Result
+from tallyproof.model.runs import JudgedRun
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Block, Item, Line, Section, Span, first
@@ -19,6 +23,32 @@ def problems(reasons: tuple[str, ...], audience: Audience) -> Section:
     lines = [reason.splitlines() or [""] for reason in shown]
     items = [Item(Span(head, "warn"), details) for head, *details in lines]
     return Section("Why there is no verdict", [*items, *rest])
+
+
+def cautions(run: JudgedRun, audience: Audience) -> Section:
+    """What the verdict does not cover, and what may have coloured the figures."""
+    blocks: list[Block] = [
+        Item([Span("not measured", "warn"), f" {gate.name}: {gate.detail}"])
+        for gate in run.result.gates
+        if gate.passed is None
+    ]
+    if audience.sees_values:
+        blocks += [*_label_cautions(run.corpus.problems), *_machine_cautions(run.record.observed)]
+    return Section("Read with care", blocks)
+
+
+def _label_cautions(found: tuple[str, ...]) -> Iterator[Item]:
+    if found:
+        count = Span(wording.counted(len(found), "problem"), "warn")
+        details = [Span(wording.clipped(text, _MESSAGE_LENGTH), "value") for text in found[:3]]
+        yield Item([count, " in the corpus; tallyproof inspect lists them"], details)
+
+
+def _machine_cautions(observed: Mapping[str, Any]) -> Iterator[Item]:
+    if str(placement := observed.get("placement")).startswith("partly"):
+        yield Item([Span("times", "warn"), f": the model ran {placement}"])
+    if observed.get("other_models"):
+        yield Item([Span("times", "warn"), ": other models were loaded on the same server"])
 
 
 def findings(result: Result, audience: Audience) -> Section:

@@ -35,6 +35,7 @@ function followLink(link) {
 function enlarge(button) {
   const page = button.querySelector("svg").cloneNode(true);
   page.setAttribute("viewBox", button.dataset.frame);
+  page.style.maxWidth = `${Math.min(Math.max(page.viewBox.baseVal.width, 600), 900)}px`;
   const facts = button.closest("[data-exhibit]").cloneNode(true);
   for (const part of facts.querySelectorAll("button, a")) part.remove();
   for (const line of facts.querySelectorAll(".field")) line.hidden = false;
@@ -49,7 +50,7 @@ function enlarge(button) {
   ].filter(Boolean).join(" ");
   const title = button.closest(".case")?.querySelector("h3").cloneNode(true) ?? "";
   viewer.querySelector(".viewer-page").replaceChildren(page);
-  viewer.querySelector(".viewer-side").replaceChildren(title, facts, key);
+  viewer.querySelector(".viewer-side").replaceChildren(title, key, facts);
   viewer.showModal();
   (page.querySelector(".wrong") ?? page).scrollIntoView({ block: "nearest", inline: "center" });
 }
