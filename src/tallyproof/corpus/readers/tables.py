@@ -54,16 +54,17 @@ def read_csv(
 
 def read_workbook(path: Path, where: str, folder: Folder, remarks: Remarks) -> list[Entry]:
     """Every visible sheet that names documents."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     file = io.BytesIO(read_bytes(path, where))
     try:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+        book = CalamineWorkbook.from_filelike(file)
+        visible = (
+            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
-        }
+            if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        )
+        sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in visible}
     except CalamineError as error:
         raise DataError(
             f"{where} is corrupt, encrypted or no workbook ({error}). Save it again as XLSX or CSV."
