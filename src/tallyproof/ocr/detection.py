@@ -56,23 +56,33 @@ def _letter_height(preview: Pixels) -> float:
 
 def _regions(chances: NDArray[Any]) -> list[NDArray[Any]]:
     mask = cv2.dilate((chances > _TEXT_PIXEL).view(np.uint8), np.ones((2, 2), np.uint8))
-    regions = []
-    for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        centre, (width, height), degrees = cv2.minAreaRect(contour)
-        if min(width, height) < 2 or _mean_inside(chances, contour) < _TEXT_REGION:
-            continue
-        turns = round(degrees / 90)
-        if turns % 2:
-            width, height = height, width
-        angle = math.radians(degrees - 90 * turns)
-        margin = _GROWTH * width * height / (width + height)
-        along = np.array([math.cos(angle), math.sin(angle)]) * (width + margin) / 2
-        down = np.array([-math.sin(angle), math.cos(angle)]) * (height + margin) / 2
-        regions.append(np.array([-along - down, along - down, along + down, down - along]) + centre)
-    return regions
+    contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cores = [core for core in contours if _is_text(core, chances)]
+    tilts = [_tilt(core) for core in cores]
+    usual = float(np.median([tilt for tilt in tilts if tilt is not None] or [0]))
+    return [
+        _grown(core, usual if tilt is None else tilt)
+        for core, tilt in zip(cores, tilts, strict=True)
+    ]
 
 
-def _mean_inside(chances: NDArray[Any], contour: NDArray[Any]) -> float:
-    x, y, width, height = cv2.boundingRect(contour)
-    inside = cv2.fillPoly(np.zeros((height, width), np.uint8), [contour - (x, y)], (1,))
-    return float(cv2.mean(chances[y : y + height, x : x + width], inside)[0])
+def _tilt(core: NDArray[Any]) -> float | None:
+    """In radians. A short piece has none of its own: a lone 7 would lean like a 1."""
+    _, sides, degrees = cv2.minAreaRect(core)
+    return math.radians((degrees + 45) % 90 - 45) if max(sides) >= 3 * min(sides) else None
+
+
+def _grown(core: NDArray[Any], tilt: float) -> NDArray[Any]:
+    axes = np.array([[math.cos(tilt), math.sin(tilt)], [-math.sin(tilt), math.cos(tilt)]])
+    level = core.reshape(-1, 2) @ axes.T
+    width, height = np.ptp(level, axis=0)
+    margin = _GROWTH / 2 * height * np.array([1, width / (width + height)])
+    (left, top), (right, bottom) = level.min(axis=0) - margin, level.max(axis=0) + margin
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes
+
+
+def _is_text(core: NDArray[Any], chances: NDArray[Any]) -> bool:
+    x, y, width, height = cv2.boundingRect(core)
+    inside = cv2.fillPoly(np.zeros((height, width), np.uint8), [core - (x, y)], (1,))
+    chance = cv2.mean(chances[y : y + height, x : x + width], inside)[0]
+    return min(width, height) > 2 and chance >= _TEXT_REGION

@@ -19,6 +19,17 @@ class Cell(NamedTuple):
 Line = list[Cell]
 
 
+def joined(pieces: Line, gap: float) -> Line:
+    """A line in which pieces that are less than `gap` apart are one cell."""
+    cells: Line = []
+    for piece in pieces:
+        if cells and piece.left - cells[-1].right < gap:
+            cells[-1] = Cell(f"{cells[-1].text} {piece.text}", cells[-1].left, piece.right)
+        else:
+            cells.append(piece)
+    return cells
+
+
 class Scan(NamedTuple):
     lines: list[Line]
     boxes: list[list[int]]  # [x, y, w, h] in the pixels of the page as it was given

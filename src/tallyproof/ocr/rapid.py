@@ -6,9 +6,10 @@ RapidOCR's own pipeline pads every piece to one width and can download other mod
 import hashlib
 import math
 import os
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,11 +20,12 @@ from tallyproof.corpus.pages import Pixels, to_colour, to_grey
 from tallyproof.errors import UsageError, needs_extra
 from tallyproof.ocr.boxes import upright_boxes
 from tallyproof.ocr.detection import LETTER_HEIGHT, Corners, find_text
-from tallyproof.ocr.engine import Cell, Engine, Scan
+from tallyproof.ocr.engine import Cell, Engine, Line, Scan, joined
 
 _MODELS = ("PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx")
 _LONGEST_SIDE = 3600
 _MIN_CONFIDENCE = 0.5
+_CELL_GAP = 0.3  # in half heights of a line, between boxes that already have a margin
 # The recogniser takes strips of this height, and gives one character or none for each step.
 _STRIP_HEIGHT, _STEP = 48, 8
 # Its time goes by width, so wide letters are narrowed towards this pitch, but no more than so.
@@ -70,15 +72,16 @@ class RapidOcr(Engine):
         while max(page.shape[:2]) > _LONGEST_SIDE:
             page = resized(page, 0.5)
         found = find_text(page, lambda small: _run(self._detector, small)[0])
-        pieces = [_Piece(corners, *self._recognise(_strip(page, corners))) for corners in found]
-        lines = _lines([piece for piece in pieces if piece.confidence >= _MIN_CONFIDENCE])
-        ordered = [piece for line in lines for _, piece in line]
-        corners = np.array([piece.corners for piece in ordered]).reshape(-1, 4, 2)
-        return Scan(
-            [[cell for cell, _ in line] for line in lines],
-            upright_boxes(corners * np.divide(image.shape[1::-1], page.shape[1::-1]), image),
-            [piece.confidence for piece in ordered],
-        )
+        read = [(corners, *self._recognise(_strip(page, corners))) for corners in found]
+        kept = [piece for piece in read if piece[2] >= _MIN_CONFIDENCE]
+        if not kept:
+            return Scan([], [], [])
+        regions, texts, confidences = zip(*kept, strict=True)
+        corners = np.array(regions)
+        lines, order = _lines(corners, texts)
+        scale = np.divide(image.shape[1::-1], page.shape[1::-1])
+        boxes = upright_boxes(corners[order] * scale, image)
+        return Scan(lines, boxes, [confidences[i] for i in order])
 
     def _recognise(self, strip: Pixels) -> tuple[str, float]:
         chances = _run(self._recogniser, strip)
@@ -86,12 +89,6 @@ class RapidOcr(Engine):
         (steps,) = np.nonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         text = "".join(self._alphabet[index] for index in best[steps]).strip()
         return text, min(1, float(chances[steps, best[steps]].mean())) if text else 0
-
-
-class _Piece(NamedTuple):
-    corners: Corners
-    text: str
-    confidence: float
 
 
 def _run(model: Any, image: Pixels) -> NDArray[Any]:
@@ -119,11 +116,8 @@ def _count_letters(strip: Pixels) -> int:
     return int(np.count_nonzero(inked[1:] > inked[:-1]))
 
 
-def _lines(pieces: list[_Piece]) -> list[list[tuple[Cell, _Piece]]]:
-    """Group pieces into lines along their median tilt, so that a turned page reads the same."""
-    if not pieces:
-        return []
-    corners = np.array([piece.corners for piece in pieces])
+def _lines(corners: NDArray[Any], texts: Sequence[str]) -> tuple[list[Line], list[int]]:
+    """The pieces in lines along their median tilt, and the order in which they are then read."""
     along = corners[:, 1] - corners[:, 0]
     lengths = np.hypot(*along.T)
     long_ones = along[lengths >= np.median(lengths)]
@@ -139,10 +133,7 @@ def _lines(pieces: list[_Piece]) -> list[list[tuple[Cell, _Piece]]]:
         else:
             groups.append([i])
     lefts, rights = level[:, :, 0].min(axis=1).tolist(), level[:, :, 0].max(axis=1).tolist()
-    return [
-        [
-            (Cell(pieces[i].text, lefts[i], rights[i]), pieces[i])
-            for i in sorted(group, key=lefts.__getitem__)
-        ]
-        for group in groups
-    ]
+    cells = [Cell(*cell) for cell in zip(texts, lefts, rights, strict=True)]
+    groups = [sorted(group, key=lefts.__getitem__) for group in groups]
+    lines = [joined([cells[i] for i in line], _CELL_GAP * reach[line].mean()) for line in groups]
+    return lines, [i for line in groups for i in line]

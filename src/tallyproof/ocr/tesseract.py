@@ -16,7 +16,7 @@ from tallyproof.corpus.effects import resized, rotated
 from tallyproof.corpus.pages import Pixels, to_grey
 from tallyproof.errors import UsageError, needs_extra
 from tallyproof.ocr.boxes import upright_boxes
-from tallyproof.ocr.engine import Cell, Engine, Line, Scan
+from tallyproof.ocr.engine import Cell, Engine, Line, Scan, joined
 
 _LONG_SIDE = (1600, 2400)
 _PAGE_SEGMENTATION_MODE = 6
@@ -68,7 +68,7 @@ class Tesseract(Engine):
         }
 
     def scan(self, image: Pixels) -> Scan:
-        page, to_original = _prepared(image)
+        page, to_original = prepared(image)
         lines = self._recognise(page)
         words = [word for line in lines for word in line]
         edges = np.array([word[2:] for word in words]).reshape(-1, 4)
@@ -129,7 +129,7 @@ def _data_folders() -> list[Path]:
     return folders
 
 
-def _prepared(image: Pixels) -> tuple[Pixels, NDArray[Any]]:
+def prepared(image: Pixels) -> tuple[Pixels, NDArray[Any]]:
     """The page to read, and the affine map from it back to the image."""
     page = to_grey(image)
     side = max(page.shape)
@@ -168,10 +168,4 @@ def _has_dark_ground(page: Pixels) -> bool:
 
 def _cells(words: list[_Word]) -> Line:
     gap = _CELL_GAP * float(np.median([word.bottom - word.top for word in words]))
-    cells: Line = []
-    for word in words:
-        if cells and word.left - cells[-1].right < gap:
-            cells[-1] = Cell(f"{cells[-1].text} {word.text}", cells[-1].left, word.right)
-        else:
-            cells.append(Cell(word.text, word.left, word.right))
-    return cells
+    return joined([Cell(word.text, word.left, word.right) for word in words], gap)
