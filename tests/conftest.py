@@ -1,6 +1,14 @@
 import os
+from pathlib import Path
 
 import pytest
+
+from tests.offline import sitecustomize as loopback_only
+
+# Every Python process that a test starts loads the same guard.
+os.environ["PYTHONPATH"] = str(Path(loopback_only.__file__).parent)
+# Test processes already fill the cores, and BLAS threads that wait for one spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

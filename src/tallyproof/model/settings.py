@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import FieldType, Role
+from tallyproof.model.credentials import refuse_credential, written_credential
 from tallyproof.model.options import ExtractorOptions
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -82,3 +83,7 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     review_output: str | None = None
     junit: str | None = None
     summary: str | None = None
+
+    def __post_init__(self) -> None:
+        refuse_credential(written_credential(self.gpu_command or ""), "--gpu-command")
+        refuse_credential(written_credential(self.cluster or ""), "--cluster")

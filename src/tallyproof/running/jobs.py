@@ -1,6 +1,5 @@
 """One call of an extractor, wherever it is made."""
 
-import hashlib
 from pathlib import Path
 from typing import Protocol
 
@@ -8,7 +7,9 @@ from msgspec.structs import replace
 
 from tallyproof.corpus.inputs import prepare_input
 from tallyproof.errors import DataError
+from tallyproof.extractors import replies
 from tallyproof.extractors.contract import Extractor, safe_message
+from tallyproof.extractors.identity import file_digest
 from tallyproof.model.answers import Answer, Call, Description, Failure
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Document, Field
@@ -46,8 +47,8 @@ def failed(job: Job, kind: str, message: str, seconds: float = 0.0) -> Answer:
 
 
 def timed_out(job: Job, timeout: float) -> Answer:
-    message = f"No answer within {timeout:g} s. If it needs longer, raise --timeout."
-    return failed(job, "timeout", message, timeout)
+    error = replies.timed_out(timeout)
+    return failed(job, error.kind, str(error), timeout)
 
 
 def perform(extractor: Extractor, setup: Setup, job: Job, scratch: Path) -> Answer:
@@ -63,17 +64,12 @@ def perform(extractor: Extractor, setup: Setup, job: Job, scratch: Path) -> Answ
         message = safe_message(str(error).replace(job.source, source.name))
         return failed(job, "page not prepared", message)
     try:
-        sha256 = job.document.sha256 if path == source else _sha256(path)
+        sha256 = job.document.sha256 if path == source else file_digest(path)
         answer = extractor.answer(job.call, path, names)
         return replace(answer, input_sha256=sha256, size=_size(path) if answer.boxes else None)
     finally:
         if path != source:
             path.unlink(missing_ok=True)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _size(path: Path) -> tuple[int, int]:

@@ -1,0 +1,59 @@
+"""Every command and Python entry point at 90, 900 and 9,000 documents: `make bench-scale`."""
+
+import argparse
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import TALLYPROOF, machine, time_command
+
+
+def python(code: str) -> list[str]:
+    return [sys.executable, "-c", f"import tallyproof as t; {code}"]
+
+
+def steps(count: int, seed: int) -> dict[str, list]:
+    """In an order in which each finds what it needs."""
+    size = ["--count", count, "--seed", seed]
+    run = [*TALLYPROOF, "run", "corpus", "--extractor", "regex"]
+    return {
+        "--help": [*TALLYPROOF, "--help"],
+        "generate": [*TALLYPROOF, "generate", "corpus", *size],
+        "inspect": [*TALLYPROOF, "inspect", "corpus"],
+        "run": [*run, "--name", "first"],
+        "resume": [*TALLYPROOF, "resume", "first"],
+        "rescore": [*TALLYPROOF, "rescore", "first"],
+        "compare": [*TALLYPROOF, "compare", "first", "latest"],
+        "explain": [*TALLYPROOF, "explain", "first"],
+        "baseline add": [*TALLYPROOF, "baseline", "add", "first", "--reason", "benchmark"],
+        "baseline list": [*TALLYPROOF, "baseline", "list"],
+        "run --baseline": [*run, "--baseline", "tallyproof-baseline.json"],
+        "run --fields all": [*run, "--fields", "all"],
+        "demo": [*TALLYPROOF, "demo", *size],
+        "generate_corpus": python(f"t.generate_corpus('again', count={count}, seed={seed})"),
+        "load_corpus": python("t.load_corpus('corpus')"),
+        "evaluate_corpus": python("t.evaluate_corpus('corpus', t.RegexBaselineExtractor())"),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counts", nargs="*", type=int, default=[30, 300, 3000], help="cases")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    options = parser.parse_args()
+    table: dict[str, list[str]] = {}
+    for count in options.counts:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, command in steps(count, options.seed).items():
+                timed = time_command(command, Path(folder), (0, 1) if "-m" in command else (0,))
+                table.setdefault(name, []).append(f"{timed.seconds:.2f} s, {timed.peak_mb:.0f} MB")
+    print(f"{machine()}, seed {options.seed}\n")
+    print(f"| documents | {' | '.join(f'{3 * count:,}' for count in options.counts)} |")
+    print("|---" * (len(options.counts) + 1) + "|")
+    for name, cells in table.items():
+        print(f"| `{name}` | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
