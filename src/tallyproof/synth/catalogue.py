@@ -7,7 +7,7 @@ from importlib.resources import files
 from random import Random
 from typing import Any, Literal
 
-Market = Literal["wholesale", "plant", "sundries", "shop", "showroom"]
+Market = Literal["wholesale", "plant", "sundries", "shop", "showroom", "luxury"]
 
 
 @dataclass(frozen=True)

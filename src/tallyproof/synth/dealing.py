@@ -25,7 +25,7 @@ from tallyproof.synth.traps import NOTATIONS, TRAPS, Trap
 T = TypeVar("T")
 
 BLOCK = 30
-_MOST_DRAWS = 5000
+_MOST_DRAWS = 20_000
 # For a trap that none of the chosen locales' currencies can carry, by number of decimals.
 _SPARE_CURRENCIES = {2: "EUR", 0: "JPY", 3: "KWD"}
 

@@ -7,14 +7,16 @@ from random import Random
 from tallyproof.synth.bill import Bill, Item, Kind
 from tallyproof.synth.catalogue import Market, draw_parties, draw_trade
 
-STANDARD_RATES = tuple(map(Decimal, ("8.1", 13, 15, 16, 18, 19, 20, 21, 22, 23, 25, "25.5")))
-REDUCED_RATES = tuple(map(Decimal, ("2.6", 4, 5, "5.5", 6, 7)))
+STANDARD_RATES = [
+    Decimal(str(rate)) for rate in (8.1, 13, 15, 16, 18, 19, 20, 21, 22, 23, 25, 25.5)
+]
+REDUCED_RATES = [Decimal(str(rate)) for rate in (2.6, 4, 5, 5.5, 6, 7)]
 MOST_ROWS = 15
 
 # Roughly how many of a currency buy what a euro does, where that is far from one.
 _MAGNITUDES = {
-    **dict.fromkeys(("CZK", "EGP", "INR", "MXN", "RUB", "SEK", "THB", "TRY", "TWD"), 10),
-    **dict.fromkeys(("HUF", "ISK", "JPY"), 100),
+    **dict.fromkeys(("CZK", "EGP", "INR", "MXN", "RUB", "SEK", "THB", "TRY"), 10),
+    **dict.fromkeys(("HUF", "ISK", "JPY", "TWD"), 100),
     **dict.fromkeys(("CLP", "KRW"), 1000),
     **dict.fromkeys(("IDR", "VND"), 10_000),
 }
@@ -24,7 +26,8 @@ _LETTERS = "ACDEFHKLMNPRTVWX"
 
 
 def magnitude(bill: Bill) -> int:
-    return _MAGNITUDES.get(bill.currency, 1 if bill.decimals else 100)
+    # With no decimals, smaller prices would be too few to all differ.
+    return max(_MAGNITUDES.get(bill.currency, 1), 1 if bill.decimals else 100)
 
 
 def draft(rng: Random, kind: Kind, currency: str, month: int) -> Bill:
@@ -77,7 +80,7 @@ def fill_basket(
 ) -> None:
     """New rows with a few of each good, at `scale` times its price in euros."""
     for name, price in _stock(bill, rng, market, rows, scale):
-        quantities = (1, 1, 2) if market == "showroom" else (1, 1, 1, 2, 2, 3, 4, 6)
+        quantities = (1, 1, 1, 2, 2, 3, 4, 6) if market in ("shop", "sundries") else (1, 1, 2)
         bill.items.append(Item(name, rng.choice(quantities), price, rate))
 
 

@@ -76,7 +76,7 @@ def _misreadings(amount: Decimal) -> set[Decimal]:
     """What faulty readers make of an amount, in any notation."""
     shifted = {amount.scaleb(places) for places in (-6, -3, -2, 2, 3)}
     cut_at_group = {amount // 10**digits for digits in (3, 5, 6, 7, 9)}
-    leading_lost = {amount % 10**digits for digits in range(amount.adjusted() + 1)}
+    leading_lost = {amount % 10**digits for digits in (3, 5, 6, max(amount.adjusted(), 0))}
     shortened = {
         amount.quantize(places, rounding)
         for places in (Decimal(1), Decimal("0.1"), Decimal("0.01"))

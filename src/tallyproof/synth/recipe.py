@@ -110,6 +110,8 @@ def _traps(names: list[str], kind: Kind, format: Format) -> tuple[str, ...]:
     for name in names:
         known = _one_of(f"--traps (with --kind {kind} --format {format})", name, [*sets, *every])
         chosen.update(sets.get(known, [known]))
+    if NOTATIONS in chosen:
+        chosen.update(trap.name for trap in usable if trap.shows)
     return tuple(name for name in every if name in chosen)
 
 

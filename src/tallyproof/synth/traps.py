@@ -100,12 +100,17 @@ def _under_a_thousand(bill: Bill, rng: Random) -> None:
     bill.limits = (1, 1000)
 
 
-@Trap("amounts-over-1000", cases=6, only="receipt", claims="size")
+@Trap("amounts-over-1000", cases=6, only="receipt", claims="size", shows="group")
 def _over_a_thousand(bill: Bill, rng: Random) -> None:
     fill_basket(bill, rng, "showroom", rng.randint(2, 3), _rate(bill), magnitude(bill))
 
 
-@Trap("amounts-over-a-million", only="invoice", claims="size")
+@Trap("amounts-over-100000", core=False, only="receipt", claims="size", shows="grouping")
+def _over_a_lakh(bill: Bill, rng: Random) -> None:
+    fill_basket(bill, rng, "luxury", 2, _rate(bill), min(magnitude(bill), 100))
+
+
+@Trap("amounts-over-a-million", only="invoice", claims="size", shows="grouping")
 def _over_a_million(bill: Bill, rng: Random) -> None:
     net = 1.5e6 * 8 ** rng.random()
     market: Market = "plant" if magnitude(bill) <= 10 else "wholesale"
