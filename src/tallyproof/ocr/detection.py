@@ -69,7 +69,7 @@ def _regions(chances: NDArray[Any]) -> list[NDArray[Any]]:
 def _tilt(core: NDArray[Any]) -> float | None:
     """In radians. A short piece has none of its own: a lone 7 would lean like a 1."""
     _, sides, degrees = cv2.minAreaRect(core)
-    return math.radians((degrees + 45) % 90 - 45) if max(sides) >= 3 * min(sides) else None
+    return math.radians((degrees + 45) % 90 - 45) if max(sides) >= 5 * min(sides) else None
 
 
 def _grown(core: NDArray[Any], tilt: float) -> NDArray[Any]:

@@ -30,6 +30,7 @@ _CELL_GAP = 0.3  # in half heights of a line, between boxes that already have a 
 _STRIP_HEIGHT, _STEP = 48, 8
 # Its time goes by width, so wide letters are narrowed towards this pitch, but no more than so.
 _PITCH, _NARROWEST = 15, 0.7
+_SHORT = 128  # a strip this short has few letters to help the reading, and is left as it is
 
 
 class RapidOcr(Engine):
@@ -105,7 +106,7 @@ def _strip(page: Pixels, corners: Corners) -> Pixels:
     )
     natural = _STRIP_HEIGHT * width / height
     length = np.clip((_count_letters(strip) + 1) * _PITCH, natural * _NARROWEST, natural)
-    length = max(length, min(natural, _STRIP_HEIGHT), 2 * _STEP)
+    length = max(length, min(natural, _SHORT), 2 * _STEP)
     return cv2.resize(strip, (round(length / _STEP) * _STEP, _STRIP_HEIGHT))
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tallyproof.locales import fold, get_profile, profile_tags
+from tallyproof.locales import fold, get_profile, profile_tags, read_currency
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
-_WORD = re.compile(r"[\u3040-\u9fff#]|[^\s\d\u3040-\u9fff!-@\[-`{-~°º×▲△−–—’“”£¥€₹₺₩₪]+")
+_WORD = re.compile(r"[\u3040-\u9fff#]|[^\s\d\u3040-\u9fff!-@\[-`{-~×▲△−–—’“”£¥€₹₺₩₪]+")
 _DIGIT = re.compile(r"\d")
 _MIN_LIKENESS = 0.8
 
@@ -53,7 +53,10 @@ def _words(text: str) -> list[tuple[str, int, int]]:
     return [(_fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
 
 
-_fold = lru_cache(maxsize=8192)(fold)
+@lru_cache(maxsize=8192)
+def _fold(word: str) -> str:
+    """N°, Nº and No are one word."""
+    return fold(word.replace("°", "o"))
 
 
 @cache
@@ -81,8 +84,7 @@ def _exact(text: str, words: list[tuple[str, int, int]]) -> Iterator[Caption]:
 def _ends_caption(rest: str) -> bool:
     """After a caption come a colon, figures or a currency's sign, but no words."""
     lead = re.split(r"[\d:(]", rest, maxsplit=1)[0]
-    letters = "".join(_WORD.findall(lead))
-    return not letters or (len(letters) <= 3 and letters.isupper())
+    return all(word == "#" or read_currency(word) for word in _WORD.findall(lead))
 
 
 def _nearest(text: str, words: list[tuple[str, int, int]]) -> Caption | None:

@@ -24,6 +24,7 @@ _SUMS = {
 }
 _CANDIDATES = 4
 _FIGURES = re.compile(r"[-–(▲△ ]*\d(?:[\d.,' ]*\d)?(?:[.,:/][-–=]+|-)?\)?(?: ?C[Rr]\b)?")
+_LONE_O = re.compile(r"(?<![^\W\d])O(?![^\W\d])")  # a misread zero
 _THREE_DIGITS_LAST = re.compile(r"[.,]\d{3}(?!\d)[^.,]*$")
 
 
@@ -47,9 +48,9 @@ class Money:
 
     def amounts(self, text: str) -> list[Amount]:
         """Those in one cell."""
+        text = _LONE_O.sub("0", text.strip(" :"))
         if not any(map(str.isdigit, text)):
             return []
-        text = text.strip(" :")
         if (value := self._read(text)) is not None:
             return [Amount(text, value)]
         spans = find_amounts(text, self._page.profile, self.currency)
