@@ -79,7 +79,7 @@ def ocr(options, folder) -> Iterator[Row]:
 
 
 def scoring_pair(rng: random.Random, rows: int) -> tuple[dict, dict]:
-    """Labels of 5 fields and rows of 4 cells; an answer shuffled, with a tenth of its cells wrong."""
+    """Labels with 5 fields and rows of 4 cells; a shuffled answer with a tenth of them wrong."""
 
     def money() -> float:
         return rng.randrange(100, 500_000) / 100

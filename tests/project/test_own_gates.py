@@ -1,13 +1,28 @@
 """The project's own use of its stability gates and baselines, on a real OCR engine."""
 
+import json
+import shutil
+from pathlib import Path
+
+from tallyproof import FIELDS, generate_corpus
 from tests.command_line import tallyproof
-from tests.oracle import gate
+from tests.oracle import documents_by_stem, gate
 
 STABILITY = ("max_rotation_cer", "max_noise_cer_drop", "max_upscale_cer_rise", "max_bad_box_rate")
 
 
+def scanned_receipts(folder):
+    """As a team's own documents: accuracy is shown, and stability and the baseline are gated."""
+    generate_corpus("made", kind="receipt", count=3, locales=["EN"])
+    folder.mkdir()
+    for stem, (_, document) in documents_by_stem("made").items():
+        shutil.copy(Path("made", document["path"]), folder)
+        labels = {name: document["printed"][name]["text"] for name in FIELDS}
+        (folder / f"{stem}.json").write_text(json.dumps(labels))
+
+
 def test_tesseract_holds_the_stability_gates_and_then_its_baseline(missing_program):
-    tallyproof("generate", "receipts", "--kind", "receipt", "--count", "3", "--locales", "EN")
+    scanned_receipts(Path("receipts"))
     run = ("run", "receipts", "--extractor", "tesseract", "--degrade", "standard", "--json")
     first = tallyproof(*run, "--baseline", "baseline.json")
     if "language data" in first.err:

@@ -3,7 +3,7 @@
 import hashlib
 from decimal import Decimal
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 
 # A double holds 15 significant digits for certain; what follows them is rounding noise.
 _FLOAT_DIGITS = 15
+_NUMBERS = (int, float, Decimal)
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -50,20 +51,26 @@ def digest(value: Any) -> str:
     return hashlib.sha256(_SORTED.encode(value)).hexdigest()
 
 
+def is_number(value: Any) -> TypeGuard[int | float | Decimal]:
+    return isinstance(value, _NUMBERS) and not isinstance(value, bool)
+
+
 def exact(number: int | float | Decimal) -> Decimal:
     """A number without binary float noise: 0.1 + 0.2 is 0.3, also after a trip through JSON."""
-    value = Decimal(repr(float(number))) if isinstance(number, float) else Decimal(number)
+    text = str(number)
+    value = number if type(number) is Decimal else Decimal(text)
+    if len(text) < _FLOAT_DIGITS:
+        return value
     _, digits, exponent = value.as_tuple()
-    if not isinstance(exponent, int) or exponent >= -4:
+    if not isinstance(exponent, int) or exponent >= -4 or len(digits) < _FLOAT_DIGITS - 1:
         return value
     # Subtraction leaves noise that is small beside its operands, not beside its result.
     near = Decimal(f"{value:.6f}")
     noise = max(abs(value).scaleb(-_FLOAT_DIGITS), Decimal("1e-8"))
-    if len(digits) >= _FLOAT_DIGITS - 1 and abs(value - near) <= noise:
-        return Decimal(f"{near.normalize():f}")
-    return value
+    return Decimal(f"{near.normalize():f}") if abs(value - near) <= noise else value
 
 
 def plain(number: Decimal) -> str:
     """The canonical spelling of a number: no exponent and no negative zero."""
-    return f"{number if number else abs(number):f}"
+    text = str(number or abs(number))
+    return f"{Decimal(text):f}" if "E" in text else text

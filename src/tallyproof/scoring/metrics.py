@@ -110,8 +110,8 @@ def _money_misread(amounts: list[Verdict], sheet: Sheet) -> dict[str, str]:
     for verdict in amounts:
         off = Decimal(0)
         if not verdict.correct:
-            got = sheet.answers[verdict.call].parsed.values[verdict.field].key
-            off = abs(Decimal(verdict.expected or 0) - (got if isinstance(got, Decimal) else 0))
+            got = sheet.answers[verdict.call].parsed.values[verdict.field].read
+            off = abs(Decimal(verdict.expected or 0) - Decimal(got or 0))
         largest[verdict.case, verdict.locale] = max(largest[verdict.case, verdict.locale], off)
     totals: defaultdict[str, Decimal] = defaultdict(Decimal)
     for (case, _), off in largest.items():

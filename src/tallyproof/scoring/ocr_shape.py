@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tallyproof.scoring.values import is_number
+from tallyproof.model.codec import is_number
 
 
 def valid_confidence(confidence: Any) -> bool:

@@ -7,7 +7,7 @@ from tallyproof.labels import field_key
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Field, playing
 from tallyproof.model.shape import flatten
-from tallyproof.scoring.values import NO_VALUE, Key, Rules, Value, read_value, unwrap
+from tallyproof.scoring.values import Key, Rules, Value, read_value, unwrap
 
 ParsedRow = dict[str, Value]
 
@@ -39,23 +39,16 @@ def parse(answer: Mapping[str, Any], fields: tuple[Field, ...], rules: Rules) ->
     found = _by_name(answer, fields)
     values, rows, confidences = {}, {}, {}
     for field in fields:
-        raw, confidence = unwrap(found.get(field.name)) if _wraps(field, found) else (None, None)
+        given = found.get(field.name)
+        raw, confidence = unwrap(given)
+        if field.type != "rows":
+            values[field.name] = read_value(raw, field, rules)
+        else:  # a lone row with a column called "value" only looks like a wrapper
+            is_wrapped = raw is None or isinstance(raw, list | dict)
+            rows[field.name] = _parse_rows(raw if is_wrapped else given, field.columns, rules)
         if confidence is not None:
             confidences[field.name] = confidence
-        if field.type == "rows":
-            raw = found.get(field.name) if raw is None and confidence is None else raw
-            rows[field.name] = _parse_rows(raw, field, rules)
-        else:
-            values[field.name] = read_value(raw, field, rules)
     return Parsed(values, rows, confidences, has_fields=bool(found))
-
-
-def _wraps(field: Field, found: Mapping[str, Any]) -> bool:
-    """False for a lone row with a column called "value", which only looks like a wrapper."""
-    raw = found.get(field.name)
-    if field.type == "rows" and isinstance(raw, dict):
-        return isinstance(raw.get("value"), list | dict)
-    return True
 
 
 def _by_name(answer: Mapping[str, Any], fields: tuple[Field, ...]) -> dict[str, Any]:
@@ -72,21 +65,21 @@ def _by_name(answer: Mapping[str, Any], fields: tuple[Field, ...]) -> dict[str, 
     return found
 
 
-def _parse_rows(raw: Any, field: Field, rules: Rules) -> list[ParsedRow]:
-    columns = field.columns
+def _parse_rows(raw: Any, columns: tuple[Field, ...], rules: Rules) -> list[ParsedRow]:
+    names = {column.name for column in columns}
+    bare = playing(columns, "name") or next((column.name for column in columns), "")
     rows = []
     for item in raw if isinstance(raw, list) else [raw]:
-        if item is None or item == {} or item == "":
+        if not item:
             continue
-        if isinstance(item, dict):
-            cells = _by_name(item, columns)
-        else:
-            cells = {playing(columns, "name") or next((c.name for c in columns), ""): item}
+        if not isinstance(item, dict):
+            item = {bare: item}
+        cells = item if item.keys() == names else _by_name(item, columns)
         row = {}
         for column in columns:
             cell = cells.get(column.name)
-            if isinstance(cell, dict):
-                cell = unwrap(cell)[0]
-            row[column.name] = NO_VALUE if cell is None else read_value(cell, column, rules)
+            row[column.name] = read_value(
+                unwrap(cell)[0] if type(cell) is dict else cell, column, rules
+            )
         rows.append(row)
     return rows

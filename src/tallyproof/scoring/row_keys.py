@@ -1,19 +1,19 @@
 """Rows as comparable keys, and when a cell of the answer is right."""
 
 from decimal import Decimal
-from typing import NamedTuple
 
+from tallyproof.model.codec import Record
 from tallyproof.scoring.values import Key, same
 
 GotKeys = dict[str, Key]
 
 
-class LabelKeys(NamedTuple):
+class LabelKeys(Record, frozen=True):
     cells: dict[str, Key]  # only the labelled ones
     aliases: tuple[Key, ...]
 
 
-class Table(NamedTuple):
+class Table(Record, frozen=True):
     """The columns that any of a document's rows label, and which are the name and the amount."""
 
     tolerances: dict[str, Decimal | int]

@@ -1,12 +1,13 @@
 """Pairing labelled rows with an answer's rows. Order does not matter; duplicates and signs do."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from tallyproof.model.corpus import ALIASES, Field, Row, playing
 from tallyproof.model.verdicts import RowOutcome, RowPair
 from tallyproof.scoring.parsed import ParsedRow, row_order
 from tallyproof.scoring.row_keys import GotKeys, LabelKeys, Table
-from tallyproof.scoring.values import Rules, label_key, scored_key, tolerance_of
+from tallyproof.scoring.values import Rules, label_key, tolerance_of
 
 
 def pair_rows(
@@ -20,7 +21,7 @@ def pair_rows(
         amount=playing(tuple(columns), "amount"),
     )
     wanted = [_label_keys(row, columns, table) for row in labelled]
-    keys = [{c.name: scored_key(row[c.name], rules) for c in columns} for row in got]
+    keys = [{name: row[name].key for name in table.tolerances} for row in got]
 
     partner = _pair_equal(wanted, keys, table)
     equal = set(partner)
@@ -38,7 +39,7 @@ def pair_rows(
 
     pairs = []
     for i, row in enumerate(labelled):
-        cells = {name: cell for name, cell in row.items() if not isinstance(cell, list)}
+        cells = _without_aliases(row)
         if i not in partner:
             pairs.append(RowPair("missing", cells, None))
             continue
@@ -49,17 +50,19 @@ def pair_rows(
     return tuple(pairs)
 
 
+def _without_aliases(row: Row) -> dict[str, str | None]:
+    if isinstance(row.get(ALIASES), list):
+        row = {name: cell for name, cell in row.items() if name != ALIASES}
+    return cast("dict[str, str | None]", row)
+
+
 def _label_keys(row: Row, columns: list[Field], table: Table) -> LabelKeys:
-    cells = {
-        column.name: label_key(cell, column)
-        for column in columns
-        if not isinstance(cell := row.get(column.name, []), list)
-    }
-    aliases = row.get(ALIASES)
-    if table.name not in cells or not isinstance(aliases, list):
+    labels = _without_aliases(row)
+    cells = {c.name: label_key(labels[c.name], c) for c in columns if c.name in labels}
+    if labels is row or table.name not in cells:
         return LabelKeys(cells, ())
     name = next(column for column in columns if column.name == table.name)
-    return LabelKeys(cells, tuple(label_key(alias, name) for alias in aliases))
+    return LabelKeys(cells, tuple(label_key(alias, name) for alias in row[ALIASES] or ()))
 
 
 def _pair_equal(wanted: list[LabelKeys], got: list[GotKeys], table: Table) -> dict[int, int]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from tallyproof.model.answers import Answer
+from tallyproof.model.codec import is_number
 from tallyproof.model.spending import Latency, Spending
-from tallyproof.scoring.values import is_number
 
 
 def spending(answers: Sequence[Answer]) -> Spending:

@@ -7,11 +7,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any
 
 from tallyproof.labels import read_printed
 from tallyproof.locales import Profile, read_currency
-from tallyproof.model.codec import Record, encode, exact, plain
+from tallyproof.model.codec import Record, encode, exact, is_number, plain
 from tallyproof.model.corpus import Field
 
 NUMERIC = ("amount", "number")
@@ -32,7 +32,7 @@ class Rules(Record, frozen=True):
     canonical: bool = False
 
 
-class Value(NamedTuple):
+class Value(Record, frozen=True, gc=False):
     key: Key
     given: str | list[str] | None
     read: str | None  # the canonical spelling; None where there is no value or it is unreadable
@@ -68,11 +68,6 @@ def same(label: Key, got: Key, tolerance: Decimal | int) -> bool:
     return label == got
 
 
-def scored_key(value: Value, rules: Rules) -> Key:
-    """The key that is compared with the label: under --canonical, a printed form equals none."""
-    return (str(value.given),) if value.printed_form and rules.canonical else value.key
-
-
 def unwrap(raw: Any) -> tuple[Any, float | None]:
     """A bare value or `{"value": ..., "confidence": ...}`, as the value and its confidence."""
     if not (isinstance(raw, dict) and "value" in raw):
@@ -81,25 +76,29 @@ def unwrap(raw: Any) -> tuple[Any, float | None]:
     return raw["value"], float(confidence) if is_number(confidence) else None
 
 
-def is_number(raw: Any) -> TypeGuard[int | float | Decimal]:
-    return isinstance(raw, int | float | Decimal) and not isinstance(raw, bool)
-
-
 def read_value(raw: Any, field: Field, rules: Rules) -> Value:
-    if isinstance(raw, str):
+    """`raw` is plain, as in the journal: its numbers are int or Decimal, and finite."""
+    kind = type(raw)
+    if kind is str:
         text = raw.strip()
         return _READERS[field.type](text, field, rules) if text else NO_VALUE
-    if raw is None or raw == [] or raw == {}:
+    if (kind is Decimal or kind is int) and field.type in NUMERIC:
+        number = exact(raw)
+        spelt = plain(number)
+        return Value(number, spelt, spelt)
+    if raw is None or raw in ([], {}):
         return NO_VALUE
-    if isinstance(raw, list):
+    if kind is list:
         if len(raw) == 1:
             return read_value(unwrap(raw[0])[0], field, rules)
         several = [_spell(unwrap(item)[0]) for item in raw]
         return Value((repr(several),), several, None)
-    if field.type in NUMERIC and is_number(raw) and (number := exact(raw)).is_finite():
-        spelt = plain(number)
-        return Value(number, spelt, spelt)
-    return _READERS[field.type](_spell(raw), field, rules)
+    # Figures inside an object, as in {"amount": 5}, are not the field's value.
+    return (
+        Value((_spell(raw),), _spell(raw), None)
+        if kind is dict
+        else read_value(_spell(raw), field, rules)
+    )
 
 
 def _spell(raw: Any) -> str:
@@ -114,15 +113,20 @@ def _read_figure(text: str, field: Field, rules: Rules) -> Value:
         return Value((text,), text, None)
     if isinstance(figure, Decimal):
         canonical = _PLAIN_NUMBER.fullmatch(text) and Decimal(text) == figure
-        return Value(figure, text, plain(figure), not canonical)
+        return _value(figure, text, plain(figure), rules, printed=not canonical)
     iso = figure.isoformat()
-    return Value(iso, text, iso, not text.startswith(iso))
+    return _value(iso, text, iso, rules, printed=not text.startswith(iso))
 
 
 def _read_text(text: str, field: Field, rules: Rules) -> Value:
     if field.role == "currency" and (code := read_currency(text, rules.profile)):
-        return Value(fold(code), text, code, fold(code) != fold(text))
+        return _value(fold(code), text, code, rules, printed=fold(code) != fold(text))
     return Value(fold(text), text, text)
+
+
+def _value(key: Key, text: str, read: str, rules: Rules, *, printed: bool) -> Value:
+    """Under --canonical, a printed form equals no label."""
+    return Value((text,) if printed and rules.canonical else key, text, read, printed)
 
 
 _READERS: dict[str, Callable[[str, Field, Rules], Value]] = {

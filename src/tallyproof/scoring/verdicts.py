@@ -8,7 +8,7 @@ from tallyproof.model.verdicts import Outcome, Verdict
 from tallyproof.scoring.parsed import Parsed
 from tallyproof.scoring.presence import OcrText
 from tallyproof.scoring.rows import pair_rows
-from tallyproof.scoring.values import Rules, label_key, same, scored_key, tolerance_of
+from tallyproof.scoring.values import Rules, label_key, same, tolerance_of
 
 
 def field_verdicts(
@@ -29,7 +29,7 @@ def field_verdicts(
             yield _rows_verdict(call, rows, field, parsed, rules, complete=case.complete_items)
             continue
         value = parsed.values[field.name]
-        right = same(label_key(label, field), scored_key(value, rules), tolerance_of(field, rules))
+        right = same(label_key(label, field), value.key, tolerance_of(field, rules))
         yield Verdict(
             *where,
             field.name,
