@@ -4,20 +4,18 @@ import base64
 import hashlib
 import io
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-import cv2
-import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from tallyproof.corpus.effects import resized
 from tallyproof.corpus.inputs import prepare_input
-from tallyproof.corpus.pages import Pixels, each_page
 from tallyproof.errors import DataError
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.runs import JudgedRun
@@ -34,32 +32,33 @@ _GAP = 24
 _EFFORT = 100
 _PHOTO_EFFORT = 3
 # Base64 counted, these keep a report under 5 MB and under 20 MB.
-_GENERATED_BYTES = 4_200_000
+_GENERATED_BYTES = 4_000_000
 _OWN_BYTES = 10_000_000
 
 _PHOTO_PIXELS = 1_200_000
 _PHOTO_QUALITY = 55
+_JPEG_SIDE = 65_000  # the format can hold no more
 _GREYS = (20, 130, 228, 255)
-_NEAREST_GREY = np.abs(np.arange(256)[:, None] - _GREYS).argmin(axis=1).astype(np.uint8)
+_NEAREST_GREY = [min(range(4), key=lambda n: abs(_GREYS[n] - level)) for level in range(256)]
 
 
 def pictures_for(runs: Sequence[JudgedRun]) -> Pictures:
-    """A document that cannot be read is listed with the reason, and stops nothing."""
+    """A document that cannot be read is listed as such, and stops nothing."""
     if not runs:
         return Pictures()
     run = runs[0]
     wanted = wanted_cards(runs)
     efforts = accumulate(_effort(card, run) for card in wanted)
-    cards = wanted[: sum(1 for _ in takewhile(lambda spent: spent <= _EFFORT, efforts))]
+    cards = [card for card, spent in zip(wanted, efforts, strict=True) if spent <= _EFFORT]
     room = _GENERATED_BYTES if run.corpus.generated else _OWN_BYTES
-    shown, unreadable = {}, {}
+    shown, unreadable = {}, set()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         made = [pool.submit(_picture, f"page{n}", card, run) for n, card in enumerate(cards)]
         for card, future in zip(cards, made, strict=True):
             try:
                 picture = future.result()
             except (DataError, OSError):
-                unreadable[card.view] = "the file has moved or changed since the run"
+                unreadable.add(card.view)
                 continue
             room -= sum(len(sheet.uri) for sheet in picture.sheets)
             if room < 0:
@@ -89,49 +88,58 @@ def _picture(name: str, card: Card, run: JudgedRun) -> Picture:
         raise DataError(f"{source} has changed.")
     numbers = _page_numbers(card)[:_PAGES_A_DOCUMENT]
     undistorted = run.corpus.generated and not card.call.condition.startswith(_DISTORTING)
-    originals = each_page(data, numbers, dpi=_BOX_DPI)
+    # Our own PNGs need none of the page reader, whose libraries are slow to load.
+    is_plain = run.corpus.generated and source.suffix == ".png"
+    originals = (
+        iter([Image.open(io.BytesIO(data))]) if is_plain else _pages(data, numbers, _BOX_DPI)
+    )
     seen = originals if card.call.condition == CLEAN else _degraded(source, numbers, card, run)
-    sheets: list[Sheet] = []
-    top = 0
+    sheets, top = [], 0
     for page in seen:
         # A page that was only scaled keeps the original's units, in which its boxes are given.
-        measure = next(originals) if undistorted and seen is not originals else page
-        height, width = measure.shape[:2]
-        sheets.append(
-            Sheet(_print(page) if _is_print(card, run) else _photo(page), top, width, height)
-        )
+        width, height = (next(originals) if undistorted and seen is not originals else page).size
+        sheets.append(Sheet((_print if _is_print(card, run) else _photo)(page), top, width, height))
         top += height + _GAP
     return Picture(name, sheets, len(_page_numbers(card)), undistorted)
 
 
+def _pages(source: Path | bytes, numbers: Sequence[int], dpi: int) -> Iterator[Image.Image]:
+    from tallyproof.corpus.pages import each_page
+
+    for page in each_page(source, numbers, dpi=dpi):
+        mode, order = ("L", "L") if page.ndim == 2 else ("RGB", "BGR")
+        yield Image.frombuffer(mode, page.shape[1::-1], page.tobytes(), "raw", order, 0, 1)
+
+
 def _degraded(
     source: Path, numbers: tuple[int, ...], card: Card, run: JudgedRun
-) -> Iterator[Pixels]:
+) -> Iterator[Image.Image]:
+    from tallyproof.corpus.pages import PDF_DPI
+
     document, max_side = replace(card.document, pages=numbers), run.record.settings.max_side
     with TemporaryDirectory(prefix="tallyproof-") as scratch:
-        yield from each_page(
-            prepare_input(
-                source, document, card.call.condition, max_side=max_side, scratch=Path(scratch)
-            )
-        )
+        condition, folder = card.call.condition, Path(scratch)
+        sent = prepare_input(source, document, condition, max_side=max_side, scratch=folder)
+        yield from _pages(sent, (), PDF_DPI)
 
 
-def _print(page: Pixels) -> str:
-    """Four greys keep type sharp at a fraction of a JPEG's size and of a WebP's time."""
-    grey = page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_BGR2GRAY)
-    image = Image.fromarray(cv2.LUT(grey, _NEAREST_GREY))
+def _print(page: Image.Image) -> str:
+    """Four greys keep type sharp at half a JPEG's size, in half its time."""
+    image = (page if page.mode == "L" else page.convert("L")).point(_NEAREST_GREY)
     image.putpalette([level for level in _GREYS for _ in "RGB"])
+    return _uri(image, "png", bits=2, compress_type=zlib.Z_RLE)
+
+
+def _photo(page: Image.Image) -> str:
+    factor = min(
+        1, (_PHOTO_PIXELS / (page.width * page.height)) ** 0.5, _JPEG_SIDE / max(page.size)
+    )
+    size = max(1, round(page.width * factor)), max(1, round(page.height * factor))
+    small = page.resize(size, Image.Resampling.HAMMING, reducing_gap=1)
+    return _uri(small, "jpeg", quality=_PHOTO_QUALITY, optimize=True)
+
+
+def _uri(image: Image.Image, kind: str, **options: Any) -> str:
     file = io.BytesIO()
-    image.save(file, "PNG", bits=2, compress_level=3)
-    return _uri("png", file.getvalue())
-
-
-def _photo(page: Pixels) -> str:
-    factor = (_PHOTO_PIXELS / (page.shape[0] * page.shape[1])) ** 0.5
-    options = [cv2.IMWRITE_JPEG_QUALITY, _PHOTO_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    small = resized(page, factor) if factor < 1 else page
-    return _uri("jpeg", cv2.imencode(".jpg", small, options)[1].tobytes())
-
-
-def _uri(kind: str, data: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    image.save(file, kind, **options)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,7 +1,7 @@
 """Pages as the report gets them, and where on them a value is."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ class Picture(NamedTuple):
 
 class Pictures(NamedTuple):
     shown: Mapping[View, Picture] = {}
-    unreadable: Mapping[View, str] = {}  # why
+    unreadable: Collection[View] = ()
 
 
 def view(document: Document, condition: str) -> View:
