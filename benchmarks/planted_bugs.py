@@ -1,6 +1,6 @@
 """Plant one bug at a time in a perfect extractor, and see whether the default gates catch it.
 
-    python benchmarks/planted_bugs.py [--seed 42]
+    python -m benchmarks.planted_bugs [--seed 42]
 
 A cause counts as named only if it is that of the run's largest finding.
 """

@@ -117,6 +117,12 @@ def test_missing_fields_are_one_finding_only_on_the_same_documents():
 
 
 def test_a_condition_gets_only_the_failures_that_it_adds():
-    unread, clean = findings(no_trailing_minus, blur=no_trailing_minus, exif=lambda *_: None)
+    clean, unread = findings(no_trailing_minus, blur=no_trailing_minus, exif=lambda *_: None)
     assert (clean.cause, clean.count, clean.conditions) == ("sign_lost", 2, ("clean",))
     assert (unread.cause, unread.count, unread.conditions) == ("document_unread", 78, ("exif",))
+    assert (unread.subject, unread.control) == ("values that are right on the clean page", None)
+
+
+def test_the_control_is_not_compared_with_itself():
+    (finding,) = findings(lambda printed, locale, _: None if locale == "EN" else printed.value)
+    assert (finding.locales, finding.control) == (("EN",), None)

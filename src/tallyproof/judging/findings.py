@@ -28,7 +28,7 @@ class _Key(NamedTuple):
 
 
 def find(verdicts: Sequence[Verdict], corpus: Corpus) -> tuple[Finding, ...]:
-    """Each failure is in one finding, the largest first.
+    """Each failure is in one finding, the largest first and clean pages before degraded ones.
 
     A field that fails on the clean page is not counted again under each condition.
     """
@@ -45,7 +45,7 @@ def find(verdicts: Sequence[Verdict], corpus: Corpus) -> tuple[Finding, ...]:
         for tried in (clean, degraded)
         for cause, failed in _groups([v for v in tried if not v.correct], writer.types)
     ]
-    return tuple(sorted(findings, key=lambda finding: -finding.count))
+    return tuple(sorted(findings, key=lambda f: (CLEAN not in f.conditions, -f.count)))
 
 
 def _groups(failed: list[Verdict], types: dict[str, str]) -> Iterator[tuple[str, list[Verdict]]]:
@@ -91,10 +91,11 @@ class _Writer:
         self.types: dict[str, str] = {field.name: field.type for field in corpus.fields}
         self._documents = corpus.documents()
         self._traits = Traits(corpus)
+        self._control = corpus.control
+        clean = [v for v in verdicts if v.condition == CLEAN]
+        self._has_clean = bool(clean)
         self._controls = {
-            (v.case, v.field, v.condition, v.repeat): v.correct
-            for v in verdicts
-            if v.locale == corpus.control
+            (v.case, v.field, v.repeat): v.correct for v in clean if v.locale == corpus.control
         }
 
     def finding(self, cause: str, failed: list[Verdict], verdicts: list[Verdict]) -> Finding:
@@ -108,6 +109,10 @@ class _Writer:
         shared = self._traits.shared(failed, tried)
         nouns = {_NOUNS[self.types[field]] for field in fields}
         noun = nouns.pop() if len(nouns) == 1 else "values"
+        subject = f"{noun} {shared.phrase}".strip()
+        if CLEAN not in conditions and self._has_clean:
+            subject += " that are right on the clean page"
+        across_locales = CLEAN in conditions and locales != {self._control}
         return Finding(
             cause=cause,
             title=cause.replace("_", " "),
@@ -117,14 +122,14 @@ class _Writer:
             conditions=tuple(dict.fromkeys(v.condition for v in tried)),
             count=len(failed),
             of=shared.of,
-            subject=f"{noun} {shared.phrase}".strip(),
+            subject=subject,
             shared=shared.name,
-            control=self._control_tally(failed),
+            control=self._control_tally(failed) if across_locales else None,
             example=self._example(failed),
         )
 
     def _control_tally(self, failed: list[Verdict]) -> Tally | None:
-        twins = {(v.case, v.field, v.condition, v.repeat) for v in failed} & self._controls.keys()
+        twins = {(v.case, v.field, v.repeat) for v in failed} & self._controls.keys()
         return Tally(sum(self._controls[twin] for twin in twins), len(twins)) if twins else None
 
     def _example(self, failed: list[Verdict]) -> Example:

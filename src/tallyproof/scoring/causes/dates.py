@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tallyproof.locales import Profile, get_profile, profile_tags, simplify
 from tallyproof.scoring.causes.page import Miss
-from tallyproof.scoring.causes.table import Fit, Stage
+from tallyproof.scoring.causes.table import Fit, Fits, Stage
 
 _RUN = re.compile("[0-9]+")
 _ISO = re.compile(r"([0-9]{1,4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9])")
@@ -38,6 +38,15 @@ def days_off(expected: Ymd, got: Ymd) -> int | None:
 DATES = Stage[Miss[Ymd]]()
 # Faulty readers that would give up on this date.
 CHOKES = Stage[Miss[Ymd]]()
+
+
+def misread(miss: Miss[Ymd]) -> Fits:
+    """A wrong order can come on top of a wrong year."""
+    year, month, day = miss.got
+    if (fits := DATES(miss)) or month == day or (day, month) != miss.expected[1:]:
+        return fits
+    fits = DATES(miss.between(miss.expected, Ymd(year, day, month)))
+    return fits and fits | {"day_month_swap": ""}
 
 
 def _numbers(miss: Miss[Ymd]) -> list[str]:

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
+from typing import Any
 
-from tallyproof.scoring.causes.page import Miss, Page, family, is_rate, number
+from tallyproof.scoring.causes.page import Miss, Page, family, is_rate
 from tallyproof.scoring.causes.table import Fit, Stage
 
 _COMPONENT = re.compile(
@@ -18,24 +19,27 @@ _COMMON_RATES = {*map(Decimal, range(5, 28)), Decimal("5.5"), Decimal("7.7"), De
 _TELLING_UNITS = 500
 _MOST_PARTS = 8
 
-PICKS = Stage[Miss[Decimal | str | None]]()
+PICKS = Stage[Miss[Any]]()
 SUMS = Stage[Miss[Decimal]]()
 FORMULAS = Stage[Miss[Decimal]]()
 
 
 @PICKS.cause("other_field", "another value on the page was taken", apart="field")
-def _other_field(miss: Miss[Decimal | str | None]) -> Fit:
+def _other_field(miss: Miss[Any]) -> Fit:
     if miss.row is not None:
-        # The labelled cell differs from what was got, or it would not be a miss.
-        parse = number if isinstance(miss.got, Decimal) else str
-        return miss.got in map(parse, filter(None, miss.row.values()))
+        cells = (_no_zeros(cell) for cell in miss.row.values() if cell)
+        return _no_zeros(str(miss.got)) in cells
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
-    roles = [] if got is None else miss.page.roles.get(got, [])
+    roles = miss.page.roles.get(got, [])
     if miss.role in roles:
         return False
     # Small whole numbers are everywhere, so a quantity or a rate would fit by chance.
     roles = [role for role in roles if not (is_rate(role) or role.endswith(".quantity"))]
     return bool(roles) and family(min(roles, key=lambda role: "." in role))
+
+
+def _no_zeros(cell: str) -> str:
+    return cell.rstrip("0").removesuffix(".") if "." in cell else cell
 
 
 @SUMS.cause("component", "one charge or deduction was added or left out", apart="type")

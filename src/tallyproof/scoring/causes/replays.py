@@ -45,7 +45,7 @@ def places_of(value: Decimal) -> int:
 
 def same_digits(value: Decimal, got: Decimal) -> bool:
     """Every replay moves, cuts, rounds or extends the digits; this spares trying each one."""
-    one, other = (f"{n:f}".replace(".", "").strip("-0") for n in (value, got))
+    one, other = f"{value:f}".replace(".", "").strip("-0"), f"{got:f}".replace(".", "").strip("-0")
     if other[:-1] in one or one in other:
         return True
     return sorted(one.replace("0", "")) == sorted(other.replace("0", ""))

@@ -19,8 +19,9 @@ class Rows(NamedTuple):
     field: Field
     page: Page
 
-    def cell(self, row: Cells | None, role: Role) -> str | None:
-        return (row or {}).get(playing(self.field.columns, role) or "")
+    def column(self, rows: list[Cells], role: Role) -> list[str | None]:
+        name = playing(self.field.columns, role) or ""
+        return [row.get(name) for row in rows]
 
 
 ROWS = Stage[Rows]()
@@ -60,7 +61,7 @@ def _rows_missing(rows: Rows) -> Fit:
     labelled = [pair.expected for pair in rows.pairs if pair.expected is not None]
     if len(rows.lost) == len(labelled):
         return "all of them"
-    amounts = [rows.cell(row, "amount") or "" for row in labelled]
+    amounts = [cell or "" for cell in rows.column(labelled, "amount")]
     if rows.lost == [index for index, amount in enumerate(amounts) if amount.startswith("-")]:
         return "the negative ones"
     name = playing(rows.field.columns, "name")
@@ -77,14 +78,14 @@ def _rows_missing(rows: Rows) -> Fit:
 
 @ROWS.cause("row_invented", "a line that is no item was given as a row")
 def _row_invented(rows: Rows) -> Fit:
-    invented = [pair.got for pair in rows.pairs if pair.outcome == "invented"]
+    invented = [pair.got for pair in rows.pairs if pair.got and pair.outcome == "invented"]
+    if not invented:
+        return False
+    amounts = {number(cell) for cell in rows.column(invented, "amount")}
+    for role, value in rows.page.header_numbers.items():
+        if value in amounts:
+            return family(role)
     rules = rows.page.case.financial_rules
     not_items = {fold(label) for label in rules.non_item_labels} if rules else set()
-    for row in invented:
-        amount = number(rows.cell(row, "amount"))
-        for role, value in rows.page.header_numbers.items():
-            if value == amount:
-                return family(role)
-        if fold(rows.cell(row, "name") or "") in not_items:
-            return "a line that the labels say is no item"
-    return bool(invented)
+    named = any(fold(name or "") in not_items for name in rows.column(invented, "name"))
+    return "a line that the labels say is no item" if named else True

@@ -9,7 +9,7 @@ from tallyproof.scoring.causes.table import Fit, Stage
 Given = str | list[str] | None
 
 _DATE_SHAPE = re.compile(r"[0-9]{1,4}([-./]) ?[0-9]{1,2}\1 ?[0-9]{1,4}(?![0-9])")
-_DEFAULT_DATES = ("0001-01-01", "1900-01-01", "1970-01-01", "1990-01-01")
+_STAND_IN = re.compile(r"0(\.0+)?|(0001|1900|1970|1990)-01-01")
 
 # Once one of these fits, there is no other value to explain.
 FINAL = Stage[Miss[Given]]()
@@ -35,9 +35,10 @@ def _not_normalised(miss: Miss[Given]) -> Fit:
         return False
     if miss.field.role == "currency" and miss.got in currency_signs(miss.expected):
         return True
-    if miss.field.type in ("amount", "number"):
-        return number(miss.got) == number(miss.expected)
-    return miss.got == miss.expected
+    if miss.got.rstrip("0.") != miss.expected.rstrip("0."):
+        return False
+    numeric = miss.field.type in ("amount", "number")
+    return number(miss.got) == number(miss.expected) if numeric else miss.got == miss.expected
 
 
 @SHAPES.cause("invented", "a value was given where the page has none", apart="type", vague=True)
@@ -54,7 +55,7 @@ def _invalid_date(miss: Miss[Given]) -> Fit:
 
 @SHAPES.cause("default_value", "a stand-in was given instead of the value", apart="type")
 def _default_value(miss: Miss[Given]) -> Fit:
-    return isinstance(miss.got, str) and (miss.got in _DEFAULT_DATES or number(miss.got) == 0)
+    return isinstance(miss.got, str) and bool(_STAND_IN.fullmatch(miss.got))
 
 
 def _means(text: str, miss: Miss[Given]) -> bool:

@@ -15,24 +15,33 @@ _NUMERIC = ("amount", "number")
 def explain(miss: Miss[Given]) -> Fits:
     if final := FINAL(miss):
         return final
-    expected, got = str(miss.expected or ""), str(miss.got)
-    got_number = number(got) if miss.field.type in _NUMERIC else None
-    fits = SHAPES(miss)
-    picked = PICKS(miss.between(None, got if got_number is None else got_number))
-    if not expected:
-        return picked or fits
-    words = miss.between(expected, got)
-    if got_number is not None:
-        amounts = miss.between(Decimal(expected), got_number)
-        fits |= picked | _misread(amounts, miss.role, amounts.expected) | SUMS(amounts)
-        fits = fits or FORMULAS(amounts) or _picked_and_misread(amounts) or _edited(amounts)
+    got = str(miss.got)
+    amount = number(got) if miss.field.type in _NUMERIC else None
+    if not isinstance(miss.expected, str):
+        return PICKS(miss.between(None, got if amount is None else amount)) or SHAPES(miss)
+    if amount is None:
+        fits = _for_spelling(miss.between(miss.expected, got), SHAPES(miss))
     else:
-        fits |= picked | WORDS(words)
-        days = (dates.ymd(expected), dates.ymd(got)) if miss.field.type == "date" else (None, None)
-        if days[0] and days[1]:
-            fits |= dates.DATES(miss.between(days[0], days[1]))
-        fits = fits or EDITS(words)
+        fits = _for_number(miss.between(Decimal(miss.expected), amount), SHAPES(miss))
     return fits or {UNEXPLAINED: ""}
+
+
+def _for_number(miss: Miss[Decimal], shapes: Fits) -> Fits:
+    fits = shapes | PICKS(miss) | _misread(miss, miss.role, miss.expected)
+    if miss.row is None:
+        fits = fits | SUMS(miss) or FORMULAS(miss) or _picked_and_misread(miss)
+    elif is_rate(miss.field.name):
+        fits |= SUMS(miss)
+    return fits or _edited(miss)
+
+
+def _for_spelling(miss: Miss[str], shapes: Fits) -> Fits:
+    fits = shapes | PICKS(miss) | WORDS(miss)
+    if miss.field.type == "date":
+        expected, got = dates.ymd(miss.expected), dates.ymd(miss.got)
+        if expected and got:
+            fits |= dates.misread(miss.between(expected, got))
+    return fits or EDITS(miss)
 
 
 def would_choke(miss: Miss[Given]) -> Fits:
@@ -60,8 +69,6 @@ def _misread(miss: Miss[Decimal], role: str, value: Decimal) -> Fits:
 
 
 def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
-    if miss.row is not None:
-        return {}
     for role, value in miss.page.header_numbers.items():
         if abs(value) != abs(miss.expected) and not is_rate(role):
             fits = _misread(miss, role, value)
