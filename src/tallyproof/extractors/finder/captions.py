@@ -10,6 +10,7 @@ from tallyproof.locales import fold, get_profile, profile_tags, read_currency
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u9fff#]|[^\s\d\u3040-\u9fff!-@\[-`{-~×▲△−–—’“”£¥€₹₺₩₪]+")
 _DIGIT = re.compile(r"\d")
+_VALUE = re.compile(r"[\d:]|\b[A-Z]+[-/]?\d")  # where one starts: "INV-12" is no word
 _MIN_LIKENESS = 0.8
 
 
@@ -83,7 +84,7 @@ def _exact(text: str, words: list[tuple[str, int, int]]) -> Iterator[Caption]:
 
 def _ends_caption(rest: str) -> bool:
     """After a caption come a colon, figures or a currency's sign, but no words."""
-    lead = re.split(r"[\d:(]", rest, maxsplit=1)[0]
+    lead = _VALUE.split(rest, maxsplit=1)[0]
     return all(word == "#" or read_currency(word) for word in _WORD.findall(lead))
 
 
@@ -91,8 +92,8 @@ def _nearest(text: str, words: list[tuple[str, int, int]]) -> Caption | None:
     from rapidfuzz import process
     from rapidfuzz.distance import Levenshtein
 
-    digit = _DIGIT.search(text)
-    head = [word for word in words if not digit or word[2] <= digit.start()]
+    value = _VALUE.search(text)
+    head = [word for word in words if not value or word[2] <= value.start()]
     phrase = "".join(word for word, _, _ in head)
     # A wrong character in four is a smaller slip where each is a whole word.
     likeness = 0.75 if len(phrase) == len(head) else _MIN_LIKENESS

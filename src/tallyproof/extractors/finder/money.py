@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 from tallyproof.extractors.finder.page import Page
@@ -22,7 +22,9 @@ _SUMS = {
     "tax": ("tax_amount", "tax"),
     "total": ("total_amount", "amount_due"),
 }
-_CANDIDATES = 4
+# As in "Total quantity", "Total discount" and "VAT number".
+_NO_SUMS = {"quantity", "description", "discount", "points", "tax_id", "payment_terms"}
+_CANDIDATES = 5
 _FIGURES = re.compile(r"[-–(▲△ ]*\d(?:[\d.,' ]*\d)?(?:[.,:/][-–=]+|-)?\)?(?: ?C[Rr]\b)?")
 _LONE_O = re.compile(r"(?<![^\W\d])O(?![^\W\d])")  # a misread zero
 _THREE_DIGITS_LAST = re.compile(r"[.,]\d{3}(?!\d)[^.,]*$")
@@ -39,12 +41,14 @@ class Money:
 
     @cached_property
     def currency(self) -> str | None:
-        """From the sign beside a sum."""
+        """From the sign beside a sum, or else the locale's own if its code is printed."""
         for text in self._page.around(*(key for keys in _SUMS.values() for key in keys)):
             for sign in _FIGURES.sub(" ", simplify(text)).split():
                 if code := read_currency(sign.strip("-–():▲△"), self._page.profile):
                     return code
-        return None
+        home = self._page.profile.currency
+        named = any(home in cell.text.split() for line in self._page.lines for cell in line)
+        return home if named else None
 
     def amounts(self, text: str) -> list[Amount]:
         """Those in one cell."""
@@ -71,15 +75,19 @@ class Money:
     def captioned(self, *keys: str) -> list[Amount]:
         """The amounts that have one of these captions, the likeliest first."""
         found = []
-        for mention in self._page.find(*keys):
-            texts = self._page.beside(mention)
-            amounts = next(filter(None, map(self.amounts, reversed(texts))), None)
+        # Of two lines with one caption, the later is after rounding, or on the last page.
+        for mention in self._page.find(*keys, last_first=True):
+            if not mention.caption.alone and self._page.keys_in_cell(mention) & _NO_SUMS:
+                continue
+            amounts = [a for text in self._page.beside(mention) for a in self.amounts(text)]
             if not amounts and mention.caption.alone:
-                amounts = next(map(self.amounts, self._page.below(mention)), None)
-            found += amounts[-1:] if amounts else []
+                amounts = [a for text in self._page.below(mention) for a in self.amounts(text)]
+            if amounts:
+                found.append(amounts)
             if len(found) == _CANDIDATES:
                 break
-        return found
+        # A line of several amounts belongs to a table of taxes.
+        return [amounts[-1] for amounts in sorted(found, key=lambda amounts: len(amounts) > 1)]
 
     @cached_property
     def sums(self) -> dict[str, Amount | None]:
@@ -90,5 +98,5 @@ class Money:
             for total, net, tax in product(options[2][:1], options[0], options[1])
             if net.value + tax.value == total.value
         )
-        likeliest = tuple(next(islice(found, 1), None) for found in options)
+        likeliest = tuple(next(iter(found), None) for found in options)
         return dict(zip(_SUMS, next(fitting, likeliest), strict=True))

@@ -43,10 +43,15 @@ class Page:
     def keys(self, mention: Mention) -> set[str]:
         return set(_keys(mention.caption.phrase, self.profile))
 
-    def find(self, *keys: str) -> list[Mention]:
+    def keys_in_cell(self, mention: Mention) -> set[str]:
+        text = self.lines[mention.line][mention.cell].text
+        captions = captions_in(text, self._tolerant)
+        return {key for caption in captions for key in _keys(caption.phrase, self.profile)}
+
+    def find(self, *keys: str, last_first: bool = False) -> list[Mention]:
         """The likeliest first: those that stand alone, then by key, then the printed spelling."""
         ranked = [
-            (not mention.caption.alone, order, spelling, mention)
+            (not mention.caption.alone, order, spelling, -mention.line * last_first, mention)
             for order, key in enumerate(keys)
             for spelling, mention in self._by_key.get(key, ())
             if mention.line not in self.table_heads

@@ -16,7 +16,8 @@ _LETTERHEAD_LINES = 6
 
 def identifier(page: Page, *keys: str) -> str | None:
     for text in page.around(*keys):
-        if found := _IDENTIFIER.search(_SPACED_JOINT.sub(r"\1", simplify(text))):
+        found = _IDENTIFIER.match(_SPACED_JOINT.sub(r"\1", simplify(text)).lstrip(" .:#"))
+        if found:
             return found[0]
     return None
 
@@ -46,4 +47,5 @@ def letterhead(page: Page) -> str | None:
 
 
 def _is_name(text: str) -> bool:
-    return sum(map(str.isalpha, text)) > max(2, sum(map(str.isdigit, text)))
+    letters, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
+    return letters > max(2, digits) and not text.endswith(":")
