@@ -126,9 +126,7 @@ def test_rows_are_shown_paired(tmp_path):
     spec = saved(tmp_path, {"a": {"items": [rows[1] | {"line_total": 32.5}, rows[0]]}})
     html = reported(tmp_path, "run", corpus, "--extractor", spec).text("report.html")
     table = re.search('<table class="pairs">.*?</table>', html, re.DOTALL)[0]
-    assert "✓ MILK 1.55 wrong amount EGGS 3.25 32.5" in " ".join(
-        re.sub("<.*?>", " ", table).split()
-    )
+    assert "✓ MILK 1.55 ✕ EGGS 3.25 32.5" in " ".join(re.sub("<.*?>", " ", table).split())
 
 
 def test_a_document_that_is_gone_by_the_end_of_the_run_is_said_to_be(tmp_path):

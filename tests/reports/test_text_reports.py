@@ -3,8 +3,11 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from rich.console import Console
 
+from tallyproof.reports.blocks import Section, Table
 from tallyproof.reports.junit import failure_junit
+from tallyproof.reports.terminal import print_sections
 from tallyproof.reports.wording import percent
 from tests.reports.runs import own_documents, reported, saved
 
@@ -104,3 +107,32 @@ def test_many_fields_and_documents_stay_short_and_say_what_is_left_out(tmp_path)
 )
 def test_a_share_is_never_rounded_to_all_or_none(share, text):
     assert percent(share) == text
+
+
+def test_a_wide_table_continues_below_itself_and_loses_no_cell():
+    names = [f"field_{number}" for number in range(12)]
+    rows = [[locale, *(f"{locale}{number:02}" for number in range(12))] for locale in ("de", "fr")]
+    console = Console(width=50, record=True)
+    print_sections([Section("Accuracy", [Table(["locale", *names], rows)])], console)
+    text = console.export_text()
+    assert max(map(len, text.splitlines())) <= 50
+    assert all(text.split().count(cell) == 1 for row in rows for cell in row[1:])
+
+
+def test_lists_of_rows_do_not_dilute_the_header_figures(tmp_path):
+    label = {"total": 1, "items": [{"item_name": "MILK", "line_total": 1}]}
+    spec = saved(tmp_path, {"a": {"total": 1, "items": []}})
+    text = reported(
+        tmp_path, "run", own_documents(tmp_path, {"a": label}), "--extractor", spec
+    ).terminal
+    assert "Fields matched: 1 of 1" in text
+    assert "0 of 1 known rows matched" in text
+    assert re.search(r"expected MILK; 1\S* +got nothing", text)
+
+
+def test_a_gate_with_nothing_to_measure_is_named_beside_the_verdict(tmp_path):
+    corpus = own_documents(tmp_path, {"a": {"total": 1}})
+    flags = ["--extractor", saved(tmp_path, {"a": {"total": 1}}), "--max-flip-rate", 0]
+    reports = reported(tmp_path, "run", corpus, *flags)
+    assert re.match(r"MEASURED .* 1 not measured\n\n.*\n  not measured max_flip", reports.terminal)
+    assert outcomes(reports.text("junit.xml"))["max_flip_rate"] == ["skipped"]

@@ -33,7 +33,7 @@ def percent(share: float | None) -> str:
 
 
 def points(difference: float) -> str:
-    return f"{difference * 100:+.1f}"
+    return f"{difference * 100:+.1f}" if difference else "0"
 
 
 def cer(rate: float | None) -> str:

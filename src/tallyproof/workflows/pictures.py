@@ -35,7 +35,8 @@ _PHOTO_EFFORT = 3
 _GENERATED_BYTES = 4_000_000
 _OWN_BYTES = 10_000_000
 
-_PHOTO_PIXELS = 1_200_000
+_SCAN_PIXELS = 2_200_000
+_DEGRADED_PIXELS = 1_200_000  # noise does not compress
 _PHOTO_QUALITY = 55
 _JPEG_SIDE = 65_000  # the format can hold no more
 _GREYS = (20, 130, 228, 255)
@@ -94,11 +95,13 @@ def _picture(name: str, card: Card, run: JudgedRun) -> Picture:
         iter([Image.open(io.BytesIO(data))]) if is_plain else _pages(data, numbers, _BOX_DPI)
     )
     seen = originals if card.call.condition == CLEAN else _degraded(source, numbers, card, run)
+    pixels = _SCAN_PIXELS if seen is originals else _DEGRADED_PIXELS
     sheets, top = [], 0
     for page in seen:
         # A page that was only scaled keeps the original's units, in which its boxes are given.
         width, height = (next(originals) if undistorted and seen is not originals else page).size
-        sheets.append(Sheet((_print if _is_print(card, run) else _photo)(page), top, width, height))
+        uri = _print(page) if _is_print(card, run) else _photo(page, pixels)
+        sheets.append(Sheet(uri, top, width, height))
         top += height + _GAP
     return Picture(name, sheets, len(_page_numbers(card)), undistorted)
 
@@ -130,10 +133,8 @@ def _print(page: Image.Image) -> str:
     return _uri(image, "png", bits=2, compress_type=zlib.Z_RLE)
 
 
-def _photo(page: Image.Image) -> str:
-    factor = min(
-        1, (_PHOTO_PIXELS / (page.width * page.height)) ** 0.5, _JPEG_SIDE / max(page.size)
-    )
+def _photo(page: Image.Image, pixels: int) -> str:
+    factor = min(1, (pixels / (page.width * page.height)) ** 0.5, _JPEG_SIDE / max(page.size))
     size = max(1, round(page.width * factor)), max(1, round(page.height * factor))
     small = page.resize(size, Image.Resampling.HAMMING, reducing_gap=1)
     return _uri(small, "jpeg", quality=_PHOTO_QUALITY, optimize=True)

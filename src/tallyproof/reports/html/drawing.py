@@ -23,22 +23,23 @@ class Drawing(NamedTuple):
 def draw(card: Card, picture: Picture, verdicts: Sequence[Verdict]) -> Drawing:
     boxes = pictures.ocr_boxes(picture, card.answer)
     lines = pictures.text_lines(card.answer, boxes)
-    marks = [
-        Mark(box, verdict)
-        for verdict in verdicts
-        if (box := _printed(card, picture, verdict) or _found(card, lines, verdict))
-    ]
+    marks = []
+    for verdict in verdicts:
+        places = _printed(card, picture, verdict) or _found(card, lines, verdict)
+        marks += [Mark(box, verdict) for box in places]
     return Drawing(picture, marks, "".join(f"M{x} {y}h{w}v{h}h{-w}z" for x, y, w, h in boxes))
 
 
-def _found(card: Card, lines: Sequence[tuple[str, Box]], verdict: Verdict) -> Box | None:
+def _found(card: Card, lines: Sequence[tuple[str, Box]], verdict: Verdict) -> list[Box]:
     values = (card.case.spelled.get(verdict.field), verdict.expected, verdict.got)
-    return pictures.found_box(lines, values) if verdict.rows is None else None
+    box = pictures.found_box(lines, values) if verdict.rows is None else None
+    return [box] if box else []
 
 
-def _printed(card: Card, picture: Picture, verdict: Verdict) -> Box | None:
-    if verdict.rows is None:
-        return pictures.printed_box(picture, card.document, verdict.field)
-    cells = [role for role in card.document.printed if role.startswith(f"{verdict.field}.")]
-    boxes = [box for role in cells if (box := pictures.printed_box(picture, card.document, role))]
-    return pictures.union(boxes) if boxes else None
+def _printed(card: Card, picture: Picture, verdict: Verdict) -> list[Box]:
+    roles = [verdict.field]
+    # The pairs begin with the labelled rows, in their order on the page.
+    for number, pair in enumerate(verdict.rows or ()):
+        cells = (pair.expected or ()) if pair.outcome == "missing" else pair.wrong_cells
+        roles += [f"{verdict.field}.{number}.{column}" for column in cells]
+    return [box for role in roles if (box := pictures.printed_box(picture, card.document, role))]

@@ -59,8 +59,9 @@ class Cards:
         self.gates: dict[Spot, dict[str, None]] = defaultdict(dict)
         for gate in run.result.gates:
             for o in gate.offenders if gate.passed is False else ():
+                name = f"{gate.name}: {o.field}" if o.field else gate.name
                 if o.case and o.locale:
-                    self.gates[o.case, o.locale, o.condition or CLEAN][gate.name] = None
+                    self.gates[o.case, o.locale, o.condition or CLEAN][name] = None
 
     def of(self, call: Call) -> Card | None:
         if (call.case, call.locale) not in self._documents:

@@ -37,15 +37,19 @@ function drawTrend(every, measure) {
   const runs = every.filter((run) => run[measure] != null && run.status in STATUSES);
   svg.parentElement.hidden = !runs.length;
   const [plot, y] = chart(svg, 280, runs, measure, ["oldest", "newest"]);
+  const series = (run) => JSON.stringify([run.extractor, run.corpus]);
   const lines = new Map();
-  runs.forEach((run, index) => {
+  for (const [index, run] of runs.entries()) {
     const [cx, cy] = [LEFT + ((280 - LEFT) * (index + 0.5)) / runs.length, y(run[measure])];
-    const key = JSON.stringify([run.extractor, run.corpus]);
-    lines.set(key, `${lines.get(key) ?? ""} ${cx},${cy}`);
+    if (!lines.has(series(run))) {
+      const group = add(plot, "g", { class: series(run) === series(runs.at(-1)) ? "" : "earlier" });
+      lines.set(series(run), add(group, "polyline", { points: "" }));
+    }
+    const line = lines.get(series(run));
+    line.setAttribute("points", `${line.getAttribute("points")} ${cx},${cy}`);
     const title = `${run.name ?? run.extractor}, ${moment(run)}: ${figure(run, measure)}`;
-    add(add(plot, "circle", { cx, cy, r: 3 }), "title", {}, title);
-  });
-  for (const points of lines.values()) add(plot, "polyline", { points });
+    add(add(line.parentElement, "circle", { cx, cy, r: 3 }), "title", {}, title);
+  }
 }
 
 function drawLatest(latest) {

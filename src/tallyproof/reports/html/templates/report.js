@@ -52,7 +52,8 @@ function enlarge(button) {
   viewer.querySelector(".viewer-page").replaceChildren(page);
   viewer.querySelector(".viewer-side").replaceChildren(title, key, facts);
   viewer.showModal();
-  (page.querySelector(".wrong") ?? page).scrollIntoView({ block: "nearest", inline: "center" });
+  viewer.querySelector(".viewer-page").scrollTo(0, 0);
+  page.querySelector(".wrong")?.scrollIntoView({ block: "center", inline: "center" });
 }
 
 document.addEventListener("click", (event) => {
