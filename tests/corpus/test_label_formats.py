@@ -232,6 +232,16 @@ def test_the_file_column_is_found_by_its_contents():
     }
 
 
+def test_neither_a_title_nor_a_label_is_taken_for_the_header():
+    file = table("Labels for a.png, b.png", "Scan,Kind", "a.png,PDF", "b.png,Image")
+    assert labels_of(labels=file) == {"a": {"kind": "PDF"}, "b": {"kind": "Image"}, "c": {}}
+
+
+def test_a_comma_in_a_header_is_no_delimiter_among_semicolons():
+    file = table("File;Total, gross", "a.png;1,50")
+    assert labels_of(labels=file)["a"] == {"total_gross": "1.50"}
+
+
 def test_a_cell_may_hold_rows_as_json():
     file = table("file;items", 'a;[{"name": "Tea", "price": 2}]', "b;[]", "c;")
     rows = [{"name": "Tea", "price": "2.00"}]

@@ -120,7 +120,7 @@ def _regroup(
         for name, value in values.items():
             key = field_key(str(name))
             if key not in by_key:
-                by_key[key] = Column(f"{prefix}{str(name).strip()}", parent)
+                by_key[key] = Column(prefix + (str(name).strip() or "unnamed"), parent)
             by_key[key].cells.append(Cell(value, target, labels, row))
     merged: dict[str, Column] = {}
     for column in by_key.values():

@@ -18,7 +18,7 @@ from tallyproof.locales import Profile
 TEXT_TABLES = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = "\t;|,"  # the comma last, because it is the likeliest within a header
 _TOP_ROWS = 200  # in which the header and the first document must stand
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')  # how exports keep Excel from dropping leading zeros
 _JSON_ROWS = re.compile(r'\[\s*(?:\{\s*"|\]$)')
@@ -32,9 +32,11 @@ def read_csv(
     top = _header_index(rough, folder)
     if top is None:
         raise _no_header(where, folder)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
     try:
         # From the header alone: a title has no delimiter, and decimal commas look like one.
-        delimiter = csv.Sniffer().sniff(lines[top], _DELIMITERS).delimiter
+        delimiter = sniffer.sniff(lines[top], _DELIMITERS).delimiter
     except csv.Error as error:
         raise DataError(
             f"{where}, row {top + 1}: the header has only one column. "
@@ -82,15 +84,16 @@ def read_workbook(path: Path, where: str, folder: Folder, remarks: Remarks) -> l
 
 
 def _header_index(rows: Iterable[Sequence[Any]], folder: Folder) -> int | None:
-    """The last row above the first document's that has a file column's name, or is the fullest."""
+    """Of the rows above the first document's, one with a file column's name, or the fullest."""
     above: list[tuple[bool, int, int]] = []
     for index, row in enumerate(islice(rows, _TOP_ROWS)):
         cells = [text for cell in row if (text := as_text(cell))]
-        is_named = any(field_key(cell) in FILE_NAMES for cell in cells)
-        if len(cells) > 1 and not is_named and any(_names_a_file(c, folder) for c in cells):
-            return max(above)[2] if above else None
-        if cells:
-            above.append((is_named and len(cells) > 1, len(cells), index))
+        others = [cell for cell in cells if field_key(cell) not in FILE_NAMES]
+        if any(_names_a_file(cell, folder) for cell in others):
+            if above:
+                return max(above)[2]
+        elif len(cells) > 1:
+            above.append((len(others) < len(cells), len(cells), index))
     return max(above)[2] if above and max(above)[0] else None
 
 
