@@ -20,7 +20,7 @@ invoice = "%s"
 """
 LAYOUT = """
 #import "/parts.typ": *
-#let document(doc) = {
+#let draw(doc) = {
   lines(doc.title, doc.seller.name, doc.buyer.name, doc.tax_id.value)
   pairs(doc.facts)
   items(doc)

@@ -1,5 +1,6 @@
 """Everything that decides what a corpus holds. The manifest keeps it, so a case can be redrawn."""
 
+import os
 import re
 from collections.abc import Sequence
 from importlib.resources import files
@@ -96,7 +97,7 @@ def _one_of(flag: str, value: str, choices: Sequence[Any]) -> Any:
 
 
 def _split(names: Names) -> list[str]:
-    if isinstance(names, str) and not Path(names[:255]).is_file():
+    if isinstance(names, str) and not os.path.isfile(names):
         names = names.split(",")
     listed = [names] if isinstance(names, str | Path) else names
     return list(dict.fromkeys(filter(None, (str(name).strip() for name in listed))))
@@ -118,17 +119,17 @@ def _traps(names: list[str], kind: Kind, format: Format) -> tuple[str, ...]:
 def _locales(entries: list[str]) -> tuple[tuple[str, ...], dict[str, str]]:
     if not entries:
         raise UsageError("--locales is empty. Name some, such as EN,DE,ES.")
-    names: dict[str, str] = {}  # by tag, so that a profile is rendered once
+    names: dict[str, str] = {}  # by tag or path, so that a profile is rendered once
     own: dict[str, str] = {}
     for entry in entries:
         if entry.lower() == "all":
             names |= {tag: tag for tag in profile_tags() if tag not in names}
         elif entry.lower().endswith(".toml"):
             name, text = _read(entry)
-            tag = parse_profile(text, entry).tag
-            if name == NO_LOCALE or names.get(tag) in own:
-                raise UsageError(f"{entry}: the name {name} or the tag {tag} is taken. Change it.")
-            names[tag], own[name] = name, text
+            parse_profile(text, entry)
+            if name == NO_LOCALE:
+                raise UsageError(f'{entry}: "{name}" stands for no locale. Rename the file.')
+            names[entry], own[name] = name, text
         else:
             names.setdefault(get_profile(entry).tag, entry)
     _check_distinct("locales", list(names.values()))
@@ -137,7 +138,8 @@ def _locales(entries: list[str]) -> tuple[tuple[str, ...], dict[str, str]]:
 
 def _layouts(entries: list[str], kind: Kind) -> tuple[tuple[str, ...], dict[str, str]]:
     shipped = sorted(file.name.removesuffix(".typ") for file in (LAYOUTS / kind).iterdir())
-    names, own = [], {}
+    names: list[str] = []
+    own = {}
     for entry in entries or ["all"]:
         if entry.lower().endswith(".typ"):
             name, own_source = _read(entry)
@@ -147,7 +149,7 @@ def _layouts(entries: list[str], kind: Kind) -> tuple[tuple[str, ...], dict[str,
             names.append(name)
         else:
             name = _one_of(f"--layouts (with --kind {kind})", entry, ["all", *shipped])
-            names += shipped if name == "all" else [name]
+            names += [new for new in shipped if name in (new, "all") and new not in names]
     _check_distinct("layouts", names)
     return tuple(names), own
 

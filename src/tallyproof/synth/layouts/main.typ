@@ -3,8 +3,8 @@
 
 #let job = json(bytes(sys.inputs.job))
 #let layouts = json("/layouts.json").map(name => {
-  import "/layouts/" + name + ".typ": document
-  document
+  import "/layouts/" + name + ".typ": draw
+  draw
 })
 
 #let filled(part, cells) = {
@@ -27,7 +27,7 @@
 
 #set page(paper: "a4")
 #set par(linebreaks: "simple")
-#set text(font: sans, size: 10pt, fallback: false, hyphenate: false, overhang: false)
+#set text(font: sans, size: 10.5pt, fallback: false, hyphenate: false, overhang: false)
 #set text(number-type: "lining", number-width: "tabular", ligatures: false, cjk-latin-spacing: none)
 
 #for (number, sheet) in job.sheets.enumerate() {
@@ -37,6 +37,8 @@
   })
   pagebreak(weak: true)
   set text(lang: sheet.lang, region: sheet.region, dir: if sheet.content.rtl { rtl } else { ltr })
+  // At 150 dpi, letters set any closer run together: "-€" loses its minus. Arabic must join.
+  set text(kerning: false, tracking: 0.3pt) if not sheet.content.rtl
   let pages = layouts.at(sheet.layout)(filled(sheet.content, cells))
   if sheet.texts.any(words => narrow-space in words) {
     // FiraGO's is too thin to see.

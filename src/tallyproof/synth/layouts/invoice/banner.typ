@@ -1,7 +1,7 @@
 // A dark band, captions above their values, and striped rows.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(margin: (x: 17mm, y: 16mm))
   block(fill: luma(45), width: 100%, inset: (x: 14pt, y: 17pt), {
     set text(fill: white)
@@ -23,7 +23,7 @@
   block(width: 100%, stroke: (y: 0.6pt + luma(150)), inset: (x: 5pt, y: 10pt), grid(
     columns: (auto, 1fr) * (doc.facts.len() - 1) + (auto, if doc.facts.len() > 3 { 0fr } else { 1fr }),
     row-gutter: 8pt,
-    ..doc.facts.map(fact => (text(9pt, muted(fact.caption)), none)).flatten(),
+    ..doc.facts.map(fact => (text(9.5pt, muted(fact.caption)), none)).flatten(),
     ..doc.facts.map(fact => (bold(fact.value), h(10pt))).flatten(),
   ))
   v(4mm)

@@ -1,7 +1,7 @@
 // A centred letterhead in a serif face, with ruled lines.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(margin: (x: 19mm, y: 16mm))
   set text(font: serif, size: 11.5pt)
   align(center, {

@@ -1,7 +1,7 @@
 // A boxed form, as accounting packages print it.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(margin: (x: 14mm, y: 14mm))
   set text(font: humanist)
   let rule = 0.6pt + luma(60)

@@ -1,7 +1,7 @@
 // A business letter for a window envelope, with the seller's details at the foot.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(margin: (x: 20mm, top: 17mm, bottom: 30mm))
   place(bottom, dy: 19mm, block(width: 100%, stroke: (top: 0.5pt + luma(130)), inset: (top: 8pt), grid(
     columns: (1fr, auto),

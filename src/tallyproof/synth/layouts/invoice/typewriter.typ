@@ -1,9 +1,9 @@
 // A print-out from an old system: one fixed-width face and dashed lines.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(margin: (x: 12mm, y: 16mm))
-  set text(font: mono)
+  set text(font: mono, size: 10pt, tracking: 0pt)
   let dashed = (thickness: 0.6pt, dash: "dashed")
   pad(x: 4pt, {
     grid(

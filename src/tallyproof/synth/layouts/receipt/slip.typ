@@ -1,9 +1,9 @@
 // A wide slip in a sans-serif face, with the rows in columns and the number and date at the foot.
 #import "/parts.typ": *
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(width: 128mm, height: auto, margin: (x: 5mm, y: 9mm))
-  set text(font: humanist)
+  set text(font: humanist, size: 10pt)
   let keys = doc.columns.keys().filter(key => doc.columns.at(key) != none)
   block(text(15pt, bold(doc.seller.name)))
   lines(doc.seller.address.join(h(12pt)), doc.tax_id.caption + h(5pt) + doc.tax_id.value)

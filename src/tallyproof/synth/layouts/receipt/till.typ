@@ -2,7 +2,7 @@
 #import "/parts.typ": *
 
 #let roll(doc) = {
-  set text(font: mono)
+  set text(font: mono, size: 10pt, tracking: 0pt)
   set block(spacing: 9pt)
   let dashed = line(length: 100%, stroke: (thickness: 0.6pt, dash: "dashed"))
   align(center, {
@@ -10,7 +10,7 @@
     lines(..doc.seller.address, doc.tax_id.caption + h(6pt) + doc.tax_id.value)
     block(above: 14pt, text(12pt, bold(doc.title)))
   })
-  pairs(doc.facts, columns: (1fr, auto), column-gutter: 8pt, align: (start, end))
+  lines(..doc.facts.map(fact => fact.caption + h(8pt) + h(1fr) + box(fact.value)))
   dashed
   for row in doc.pages.first().rows {
     if row.section != none { block(above: 12pt, bold(row.section)) }
@@ -31,7 +31,7 @@
   })
 }
 
-#let document(doc) = {
+#let draw(doc) = {
   set page(width: 80mm, height: auto, margin: (x: 4mm, y: 8mm))
   // A till's letters are narrow: forty to a line.
   scale(x: 85%, reflow: true, block(width: 72mm / 0.85, roll(doc)))
