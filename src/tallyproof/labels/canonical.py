@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any
 
 from tallyproof import locales
-from tallyproof.labels.inference import as_text, excel_date, is_number
+from tallyproof.labels.inference import as_text, excel_date
 from tallyproof.labels.settling import quoted, settle
 from tallyproof.labels.shape import Cell, Column, Remarks
-from tallyproof.model.codec import exact
+from tallyproof.model.codec import exact, is_number
 from tallyproof.model.corpus import Field
 
 _MAX_DIGITS = 30
@@ -41,7 +41,7 @@ def write_labels(column: Column, field: Field, remarks: Remarks) -> str | None:
     evidence = [cell for cell in plain if field.type != "date" and "." in cell.value][:1]
     settled, convention = settle(column, field, evidence + printed, remarks)
     for cell, value in settled:
-        label = None if value is None else write(cell._replace(value=value))
+        label = None if value is None else write(cell.holding(value))
         if label is None:
             remarks.errors.append(_unreadable(column, field, cell))
         else:
@@ -75,46 +75,40 @@ def _is_torn(cell: Cell) -> bool:
     return isinstance(cell.value, str) and bool(re.search("[\ud800-\udfff]", cell.value))
 
 
-def _figure(value: Any) -> str | None:
-    """A number's digits with no trailing zeros, unless it takes a locale to read it."""
-    if isinstance(value, str):
-        text = value if _PLAIN.fullmatch(value) else _unrounded(value)
-    elif is_number(value):
+def _figure(value: Any, decimals: int) -> str | None:
+    """With at least `decimals` places and no other trailing zeros. None if it takes a locale."""
+    text = str(value)
+    digits = text if _PLAIN.fullmatch(text) else _spelt_out(value)
+    if digits is None:
+        return None
+    whole, _, fraction = digits.partition(".")
+    fraction = fraction.rstrip("0")
+    if whole == "-0" and not fraction:
+        whole = "0"
+    # A German reader takes "1.459" for a thousand and more, but never "1.4590".
+    elif len(fraction) == 3 and decimals != 3 and 0 < abs(int(whole)) < 1000:
+        decimals = 4
+    return f"{whole}.{fraction.ljust(decimals, '0')}" if fraction or decimals else whole
+
+
+def _spelt_out(value: Any) -> str | None:
+    if is_number(value):
         number = exact(value)
         usable = number.is_finite() and abs(number.adjusted()) < _MAX_DIGITS
-        text = f"{number:f}" if usable else None
-    else:
+        return f"{number:f}" if usable else None
+    if not (isinstance(value, str) and _EXPONENT.fullmatch(value)):
         return None
-    if text and "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text
-
-
-def _unrounded(text: str) -> str | None:
-    """3.99E+00 still has its cents, but 1.23E+03 has lost them."""
-    if not _EXPONENT.fullmatch(text):
-        return None
-    digits = f"{Decimal(text.replace(',', '.')):f}"
+    # A spreadsheet's 3.99E+00 still has its cents, but 1.23E+03 has lost them.
+    digits = f"{Decimal(value.replace(',', '.')):f}"
     return digits if len(digits.partition(".")[2]) >= 2 else None
 
 
 def _number(cell: Cell) -> str | None:
-    text = _figure(cell.value)
-    return text and _spelt(text, 0)
+    return _figure(cell.value, 0)
 
 
 def _amount(cell: Cell) -> str | None:
-    text = _figure(cell.value)
-    return text and _spelt(text, _decimals(cell.labels.currency))
-
-
-def _spelt(figure: str, decimals: int) -> str:
-    whole, _, fraction = figure.partition(".")
-    # A German reader takes "1.459" for a thousand and more, but never "1.4590".
-    if len(fraction) == 3 and decimals != 3 and 0 < abs(int(whole)) < 1000:
-        decimals = 4
-    fraction = fraction.ljust(decimals, "0")
-    return f"{whole}.{fraction}" if fraction else whole
+    return _figure(cell.value, _decimals(cell.labels.currency))
 
 
 @cache
@@ -124,6 +118,8 @@ def _decimals(currency: str | None) -> int:
 
 def _date(cell: Cell) -> str | None:
     day = cell.value if isinstance(cell.value, date) else excel_date(cell)
+    if isinstance(cell.value, str) and _ISO_DATE.fullmatch(cell.value):
+        day = locales.read_date(cell.value)
     return day.isoformat()[:10] if day else None
 
 
@@ -131,7 +127,7 @@ def _text(cell: Cell) -> str | None:
     value = cell.value
     if isinstance(value, str):
         return None if not value.isascii() and _is_torn(cell) else value.strip()
-    return None if is_number(value) and _figure(value) is None else as_text(value)
+    return None if is_number(value) and _figure(value, 0) is None else as_text(value)
 
 
 def _id(cell: Cell) -> str | None:

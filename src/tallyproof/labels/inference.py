@@ -10,7 +10,7 @@ from tallyproof import locales
 from tallyproof.labels.names import field_key, usual_roles, usual_type
 from tallyproof.labels.printed import figure
 from tallyproof.labels.shape import Cell, Column
-from tallyproof.model.codec import exact
+from tallyproof.model.codec import exact, is_number
 from tallyproof.model.corpus import FieldType
 
 # Cents, or a lone mark. 555.123.456 has neither, and may be a phone number.
@@ -24,15 +24,13 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 _DIGIT = re.compile(r"\d")
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-
-
 def infer_type(column: Column) -> FieldType:
     in_rows = column.parent is not None
     named = usual_type(column.name, in_rows)
+    if named and (named == "id" or _is_plain(column.name, named, in_rows)):
+        return named
     cells = [cell for cell in column.cells if cell.value is not None]
-    if not cells or named == "id" or _is_plain(column.name, named, in_rows):
+    if not cells:
         return named or "text"
     # "vat" may be a registration number, and "total_in_words" is no amount.
     if named and named != "text" and any(_fits(cell, named) for cell in cells):
@@ -93,7 +91,7 @@ def _fits(cell: Cell, type_: FieldType) -> bool:
         return isinstance(value, str) and bool(locales.date_readings(value, cell.labels.locale))
     if not (isinstance(value, str) or is_number(value)) or _SERIAL.search(as_text(value)):
         return False
-    if is_number(value):
+    if not isinstance(value, str):
         return True
     text, currency = figure(value, type_, cell.labels.currency)
     return locales.read_amount(text, cell.labels.locale, currency) is not None

@@ -12,6 +12,7 @@ from tallyproof.model.settings import FieldSetting
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NESTING = re.compile(r"(?<=[^\s.])\.(?=[^\s.])")
 _SIGNS = str.maketrans({"%": " percent ", "#": " no ", "№": " no "})
+_CASTING_ORDER = (*vocabulary.HEADER_ROLES, *vocabulary.COLUMN_ROLES)
 _WORD_TYPES = {word: type_ for type_, words in vocabulary.TYPE_WORDS.items() for word in words}
 
 
@@ -70,16 +71,14 @@ def cast_roles(
 ) -> dict[str, Role]:
     """Each role for at most one field: the user's choice, or else the most usual name."""
     roles = dict(chosen)
-    for role in vocabulary.COLUMN_ROLES if in_rows else vocabulary.HEADER_ROLES:
-        ranked = [
-            (rank, name)
-            for name, type_ in types.items()
-            if (rank := usual_roles(name, in_rows).get(role)) is not None
-            and name not in roles
-            and can_play(type_, role)
-        ]
-        if ranked and role not in roles.values():
-            roles[min(ranked)[1]] = role
+    claims = sorted(
+        (_CASTING_ORDER.index(role), rank, name, role)
+        for name in types
+        for role, rank in usual_roles(name, in_rows).items()
+    )
+    for _, _, name, role in claims:
+        if name not in roles and role not in roles.values() and can_play(types[name], role):
+            roles[name] = role
     return roles
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from tallyproof.errors import DataError
 from tallyproof.labels.names import field_key
@@ -11,7 +13,8 @@ from tallyproof.locales import Profile
 from tallyproof.model.corpus import ALIASES
 from tallyproof.model.shape import MAX_DEPTH, MAX_ROWS
 
-_NESTED = (dict, list, tuple)
+_LISTS = (list, tuple)
+_NESTED = (dict, *_LISTS)
 
 
 @dataclass(slots=True)
@@ -28,11 +31,14 @@ class RawLabels:
     spelled: dict[str, str] = field(default_factory=dict)
 
 
-class Cell(NamedTuple):
+class Cell(msgspec.Struct):
     value: Any
     target: dict[str, Any]  # the header or row that takes the canonical value
     labels: RawLabels
     row: int  # from 1; 0 in the header
+
+    def holding(self, value: Any) -> "Cell":
+        return Cell(value, self.target, self.labels, self.row)
 
 
 @dataclass(slots=True)
@@ -103,7 +109,7 @@ def _is_too_deep(values: Mapping[str, Any]) -> bool:
         level = [
             member
             for nested in level
-            for member in (nested if isinstance(nested, list | tuple) else nested.values())
+            for member in (nested if isinstance(nested, _LISTS) else nested.values())
             if isinstance(member, _NESTED)
         ]
         if not level:
@@ -116,12 +122,14 @@ def _regroup(
 ) -> list[Column]:
     """The members of objects by name. Objects within them open into dotted names."""
     by_key: dict[str, Column] = {}
-    for values, target, labels, row in objects:
-        for name, value in values.items():
-            key = field_key(str(name))
-            if key not in by_key:
-                by_key[key] = Column(prefix + (str(name).strip() or "unnamed"), parent)
-            by_key[key].cells.append(Cell(value, target, labels, row))
+    by_name: dict[Any, list[Cell]] = {}
+    for one in objects:
+        for name, value in one.value.items():
+            if name not in by_name:
+                spelling = prefix + (str(name).strip() or "unnamed")
+                column = by_key.setdefault(field_key(spelling), Column(spelling, parent))
+                by_name[name] = column.cells
+            by_name[name].append(Cell(value, one.target, one.labels, one.row))
     merged: dict[str, Column] = {}
     for column in by_key.values():
         for leaf in _leaves(column, lists, remarks):
@@ -139,7 +147,7 @@ def _leaves(column: Column, lists: set[str], remarks: Remarks) -> list[Column]:
         _keep_aliases(column, remarks)
         return []
     is_list = field_key(column.name) in lists
-    if not is_list and not any(isinstance(cell.value, _NESTED) for cell in column.cells):
+    if not is_list and not [cell for cell in column.cells if isinstance(cell.value, _NESTED)]:
         return [column]
     if is_list or _holds_rows(column):
         if column.parent:
@@ -147,9 +155,9 @@ def _leaves(column: Column, lists: set[str], remarks: Remarks) -> list[Column]:
             return []
         column.columns = []
         return [column]
-    cells = [cell._replace(value=_unwrapped(cell.value)) for cell in column.cells]
+    cells = [cell.holding(_unwrapped(cell.value)) for cell in column.cells]
     objects = [cell for cell in cells if isinstance(cell.value, dict)]
-    several = [cell for cell in cells if isinstance(cell.value, list | tuple) and cell.value]
+    several = [cell for cell in cells if isinstance(cell.value, _LISTS) and cell.value]
     if several:
         remarks.notes.append(
             f"{column.place(several[0])}: a list of several values is not scored "
@@ -168,7 +176,7 @@ def _leaves(column: Column, lists: set[str], remarks: Remarks) -> list[Column]:
 
 def _holds_rows(column: Column) -> bool:
     values = [cell.value for cell in column.cells if cell.value is not None]
-    lists = [value for value in values if isinstance(value, list | tuple)]
+    lists = [value for value in values if isinstance(value, _LISTS)]
     if any(isinstance(member, dict) for value in lists for member in value):
         return True
     return bool(lists) and not any(lists) and all(isinstance(v, _NESTED) for v in values)
@@ -176,7 +184,7 @@ def _holds_rows(column: Column) -> bool:
 
 def _unwrapped(value: Any) -> Any:
     while True:
-        if isinstance(value, list | tuple) and len(value) == 1:
+        if isinstance(value, _LISTS) and len(value) == 1:
             value = value[0]
         # Labels are often an extractor's answers, corrected.
         elif isinstance(value, dict) and value.keys() == {"value", "confidence"}:
@@ -194,7 +202,7 @@ def _rows(column: Column, remarks: Remarks) -> list[Cell]:
             cell.target[column.name] = None
         elif rows == "":
             continue
-        elif not isinstance(rows, list | tuple) or not all(isinstance(r, dict) for r in rows):
+        elif not isinstance(rows, _LISTS) or not all(isinstance(r, dict) for r in rows):
             remarks.errors.append(
                 f"{column.place(cell)}: this is a list of rows, so each entry must be an object, "
                 'such as {"item_name": "Milk", "line_total": 1.99}.'
@@ -217,7 +225,7 @@ def _rows(column: Column, remarks: Remarks) -> list[Cell]:
 def _keep_aliases(column: Column, remarks: Remarks) -> None:
     for cell in column.cells:
         aliases = [cell.value] if isinstance(cell.value, str) else cell.value or []
-        if not isinstance(aliases, list | tuple) or not all(isinstance(a, str) for a in aliases):
+        if not isinstance(aliases, _LISTS) or not all(isinstance(a, str) for a in aliases):
             remarks.errors.append(f"{column.place(cell)}: aliases must be a list of names.")
         elif names := [alias.strip() for alias in aliases if alias.strip()]:
             cell.target[ALIASES] = names

@@ -83,7 +83,7 @@ def _declare(
         types[column.name] = "rows" if is_list else set_type(setting) or infer_type(column)
         if setting.role:
             chosen[column.name] = setting.role
-    roles = cast_roles(types, chosen, in_rows=any(column.parent for column in columns))
+    roles = cast_roles(types, chosen, in_rows=bool(columns and columns[0].parent))
     return [
         (c, Field(c.name, types[c.name], roles.get(c.name), setting.description, setting.allowed))
         for c, setting in labelled
@@ -123,7 +123,7 @@ def _find_currencies(documents: Sequence[RawLabels], header: list[tuple[Column, 
             if sign and not code:
                 foreign.add(id(cell.labels))  # "$" under de-DE is unknown, but it is not EUR
             if code and field.role == "currency":
-                column.cells[index] = cell._replace(value=code)
+                column.cells[index] = cell.holding(code)
     for labels in documents:
         if labels.currency is None and labels.locale is not None and id(labels) not in foreign:
             labels.currency = labels.locale.currency

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from tallyproof import locales
@@ -11,42 +12,44 @@ from tallyproof import locales
 # Between them they read either decimal mark and each kind of grouping.
 _AMOUNT_STYLES = ("de-DE", "en-US", "fr-FR")
 _DATE_STYLES = ("de-DE", "en-US")  # tried before the other locales' orders and month names
-_NOT_DIGITS = re.compile(r"\D")
 _WORDS = re.compile(r"[^\W_]+")
 _SIGNS = re.compile(r"[^\s\d,:;()\[\]-]+")
 _HALF_A_CENT = Decimal("0.005")
 _UNSCORED = "It is not scored."
 
 
+def _amounts_in(text: str) -> set[Decimal]:
+    return {span.value for style in _AMOUNT_STYLES for span in locales.find_amounts(text, style)}
+
+
 class _Page:
     def __init__(self, text: str) -> None:
         self._text = locales.simplify(text)
-        self._lines = [(line, _NOT_DIGITS.sub("", line)) for line in self._text.splitlines()]
+        self._lines = self._text.splitlines()
+        self._amounts = cache(_amounts_in)
         self._letters = "".join(_WORDS.findall(locales.fold(self._text)))
-
-    def _lines_with(self, digits: str) -> list[str]:
-        return [line for line, own in self._lines if digits in own]
 
     def signed(self, value: Decimal) -> set[Decimal]:
         """The value under each sign that the page shows it with."""
-        lines = self._lines_with(_NOT_DIGITS.sub("", f"{value:f}").strip("0") or "0")
+        # Reading is slow, so only lines that hold the units (or a fraction's digits) are read.
+        units, _, fraction = f"{abs(value):f}".partition(".")
+        digits = fraction.rstrip("0") if units == "0" and value else units
+        spaced = r"\W?".join(digits)
+        figure = re.compile(rf"(?<!\d)0*{spaced}0*(?!\d)")
+        lines = [line for line in self._lines if figure.search(line)]
         # Word by word only as a last resort, because that parts "-€ 20,48" from its sign.
         for pieces in (lines, [word for line in lines for word in line.split()]):
-            found = {
-                span.value
-                for piece in pieces
-                for style in _AMOUNT_STYLES
-                for span in locales.find_amounts(piece, style)
-            }
+            found = {amount for piece in pieces for amount in self._amounts(piece)}
             if shown := found & {value, -value}:
                 return shown
         return set()
 
     def shows_date(self, day: date) -> bool:
+        lines = [line for line in self._lines if f"{day.year % 100:02}" in line]
         return any(
             span.value == day
             for style in dict.fromkeys([*_DATE_STYLES, *locales.profile_tags()])
-            for line in self._lines_with(f"{day:%y}")
+            for line in lines
             for span in locales.find_dates(line, style)
         )
 
