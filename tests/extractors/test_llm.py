@@ -215,7 +215,14 @@ def test_behind_ollamas_compatible_route_a_blind_model_is_found_out(llm, server,
     assert (error and error.kind) == kind
 
 
-def test_behind_ollamas_compatible_route_a_silently_cut_prompt_is_found_out(llm, server):
+@pytest.mark.parametrize(
+    ("counted", "prompt"),
+    [(2048, None), (77, "Read every word. " * 500)],
+    ids=["tokens cut", "message dropped"],
+)
+def test_behind_ollamas_compatible_route_a_silently_cut_prompt_is_found_out(
+    llm, server, counted, prompt
+):
     server.routes["/api/ps"] = [wire("ollama/ps_vision_num_ctx_raised_to_2048")]
-    reply = completion(usage={"prompt_tokens": 2048}) | {"system_fingerprint": "fp_ollama"}
-    assert ask(llm(reply)).error.kind == "context overflow"
+    reply = completion(usage={"prompt_tokens": counted}) | {"system_fingerprint": "fp_ollama"}
+    assert ask(llm(reply, prompt=prompt)).error.kind == "context overflow"

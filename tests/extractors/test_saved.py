@@ -26,6 +26,7 @@ def lines(*names):
         (folder, ["inv.2024.json", "inv.json"], "scans/inv.2024.png"),
         (folder, ["a/x.json", "b/x.json", "x.json"], "scans/a/x.png"),
         (folder, ["x.pdf.json", "x.png.json"], "scans/x.pdf"),
+        (folder, ["x.pdf.json", "x.json"], "scans/x.pdf.png"),
         (folder, ["cafe\u0301.json"], "café.jpg"),
         (lines, ["x", "y"], "scans/x.png"),
         (lines, ["x.png", "x.pdf"], "scans/x.png"),

@@ -42,6 +42,7 @@ def ollama(models, tmp_path_factory):
         host = f"127.0.0.1:{free.getsockname()[1]}"
     # With these it contacts no vendor and removes no file from the store.
     settings = {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1"}
+    settings["OLLAMA_CONTEXT_LENGTH"] = "4096"  # for /v1; the default would follow the GPU
     if store := os.environ.get("LIVE_STORE"):
         settings["OLLAMA_MODELS"] = store
     log = tmp_path_factory.mktemp("ollama") / "serve.log"

@@ -65,10 +65,12 @@ def test_llm_reads_through_the_compatible_route(ollama, models, receipts, monkey
     check_answers(answers)
 
 
-def test_a_prompt_past_the_context_is_an_error(ollama, models, receipts):
+@pytest.mark.parametrize(("kind", "route"), [("ollama", ""), ("llm", "/v1")])
+def test_a_prompt_past_the_context_is_an_error(ollama, models, receipts, monkeypatch, kind, route):
+    monkeypatch.setenv("VISION_API_KEY", "none")
     Path("tallyproof.toml").write_text(
-        f'[extractors.wordy]\nspec = "ollama:{models[-1]}"\nbase_url = "{ollama}"\n'
-        f'context_tokens = 2048\nprompt = "{"Read every word. " * 1000}"'
+        f'[extractors.wordy]\nspec = "{kind}:{models[0]}"\nbase_url = "{ollama}{route}"\n'
+        f'context_tokens = 2048\nprompt = "{"Read every word. " * 1200}"'
     )
     code, ((_, answers),) = run(receipts, "--extractor=wordy", "--repeats=1")
     assert code == 2

@@ -83,24 +83,11 @@ class Endpoint:
         self.observed: dict[str, Any] = {"server": self._origin, "remote": remote}
         self._timeout = timeout
         self._advice = advice
-        self._secrets = [
-            word
-            for name, value in (*headers.items(), *url.params.multi_items())
-            for word in value.split()[-1:]
-            # A key of digits alone could be a value on the page as well.
-            if may_be_secret(name) and any(map(str.isalpha, word))
-        ]
+        self._secrets = _secrets_in([*headers.items(), *url.params.multi_items()])
         self._throttle = Throttle()
         self._successes = 0
         self._gave_up_at: int | None = None  # the number of successes when retrying last failed
-        self._client = httpx2.Client(
-            headers={"User-Agent": f"tallyproof/{__version__}", "Accept": "application/json"},
-            transport=transport,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            # HTTP_PROXY would send a document that is meant for this machine somewhere else.
-            trust_env=remote,
-            verify=httpx2.create_ssl_context() if url.scheme == "https" else True,
-        )
+        self._client = _client(transport, remote=remote)
         self._client.headers.update(headers)
         weakref.finalize(self, self._client.close)
 
@@ -215,3 +202,27 @@ class Endpoint:
         finally:
             response.close()
         return response, bytes(body)
+
+
+def _client(transport: httpx2.BaseTransport | None, *, remote: bool) -> httpx2.Client:
+    try:
+        return httpx2.Client(
+            headers={"User-Agent": f"tallyproof/{__version__}", "Accept": "application/json"},
+            transport=transport,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            # HTTP_PROXY would send a document that is meant for this machine somewhere else.
+            trust_env=remote,
+            # Made apart, so that SSL_CERT_FILE counts either way.
+            verify=httpx2.create_ssl_context(),
+        )
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+        raise UsageError(
+            f"A proxy variable or SSL_CERT_FILE cannot be used ({type(error).__name__}). "
+            "A SOCKS proxy needs: pip install socksio"
+        ) from None
+
+
+def _secrets_in(pairs: list[tuple[str, str]]) -> list[str]:
+    """The credentials to star out of replies. A plain word or number could be on the page too."""
+    words = [word for name, value in pairs if may_be_secret(name) for word in value.split()[-1:]]
+    return [word for word in words if len(word) >= 16 or not (word.isalpha() or word.isdigit())]

@@ -33,6 +33,8 @@ _DEFAULTS = ExtractorOptions(spec="llm")
 _OPENAI_HOSTS = ("api.openai.com", ".azure.com")
 # Servers that pass on an upstream provider's own reason spell a natural end in these ways.
 _FINISHED = ("stop", "end_turn", "eos", "eos_token", "stop_sequence")
+_OLLAMA_IMAGE_TOKENS = 768
+_BYTES_PER_TOKEN = 3  # low for prose, so the estimate errs towards an error
 
 
 class LLMExtractor(VisionExtractor):
@@ -111,7 +113,7 @@ class LLMExtractor(VisionExtractor):
                 seen.add(reply[key])
         content = kept_output(_text(message.get("content")), usage)
         if reply.get("system_fingerprint") == "fp_ollama":
-            self._check_ollama(usage)
+            self._check_ollama(question, len(images), usage)
         reason = str(reply["choices"][0].get("finish_reason") or "stop").lower()
         if message.get("refusal") or reason == "content_filter":
             raise CallError("The model or its filter refused the document.", "refused")
@@ -135,7 +137,7 @@ class LLMExtractor(VisionExtractor):
             body["response_format"] = {"type": "json_object"}
         return body | self._parameters
 
-    def _check_ollama(self, usage: dict[str, Any]) -> None:
+    def _check_ollama(self, question: Question, pages: int, usage: dict[str, Any]) -> None:
         """Ollama drops an image that its model cannot see or fit, and lets it invent an answer."""
         if not self._ollama_checked:
             capabilities = None
@@ -144,7 +146,10 @@ class LLMExtractor(VisionExtractor):
             if capabilities and "vision" not in capabilities:
                 raise CallError(f"{self.model} cannot see images.", "no vision", fatal=True)
             self._ollama_checked = True
-        self._ollama.check_fit(usage.get("input_tokens", 0))
+        # Here each part is a message. Ollama drops whole messages until its own estimate fits,
+        # and then counts only what is left, so the count alone can look harmless.
+        estimate = len(question.prompt.encode()) // _BYTES_PER_TOKEN + pages * _OLLAMA_IMAGE_TOKENS
+        self._ollama.check_fit(max(estimate, usage.get("input_tokens", 0)))
 
 
 def _text(content: Any) -> Any:

@@ -70,13 +70,13 @@ class OllamaServer:
         return facts | {"other_models": [name for name, e in loaded.items() if e is not own]}
 
     def check_fit(self, prompt_tokens: int, requested: int | None = None) -> None:
-        """A prompt that fills the window exactly has lost its start, where the image is."""
+        """A prompt that fills the window has lost its start, and Ollama says nothing of it."""
         if prompt_tokens < _SMALLEST_WINDOW:
             return
         window = self.placement().get("context_length") or requested
         if window and prompt_tokens >= window:
             raise CallError(
-                f"The pages do not fit into the model's context of {window} tokens. "
+                f"The prompt and pages do not fit into the model's context of {window} tokens. "
                 "Use ollama:MODEL with more --context-tokens, or pass --max-side.",
                 "context overflow",
             )

@@ -34,7 +34,9 @@ class SavedAnswers:
             raise DataError(f"saved:{location} holds no answers.")
         self._by_stem: dict[str, list[_Entry]] = defaultdict(list)
         for entry in entries:
-            self._by_stem[_SUFFIX.sub("", entry.parts[-1])].append(entry)
+            # "scan.pdf" may be a document's name, or the stem of scan.pdf.png.
+            for stem in {entry.parts[-1], _SUFFIX.sub("", entry.parts[-1])}:
+                self._by_stem[stem].append(entry)
         self._owners: dict[str, Path] = {}
         self._description = Description(
             name=f"saved:{path.resolve().name}",
@@ -99,7 +101,7 @@ def _fit(entry: _Entry, parts: tuple[str, ...]) -> tuple[int, int] | None:
         shared += 1
     if shared < len(entry.parts) - 1 and not entry.rooted:
         return None
-    if not _SUFFIX.search(entry.parts[-1]):
+    if entry.parts[-1] == parts[-1].rpartition(".")[0]:
         return shared, 1
     return (shared, 2) if entry.parts[-1].lower() == parts[-1].lower() else (shared, 0)
 
