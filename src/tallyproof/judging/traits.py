@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tallyproof.locales import locale_profile
+from tallyproof.locales import get_profile
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.verdicts import Verdict
 
@@ -17,12 +17,21 @@ class Trait(NamedTuple):
 
 
 _NOTATION: Literal[0] = 0
-# A locale's main style is no notation by name, so these are told from the printed amount.
-_MAIN_STYLES = {
+# Told from the printed string: a main style is no notation by name, and several notations can
+# have one thing in common.
+_AMOUNT_LOOKS = {
     Trait(_NOTATION, "black-triangle", "▲ for minus"): re.compile("▲"),
     Trait(_NOTATION, "space-groups", "spaces between groups"): re.compile(r"\d \d"),
     Trait(_NOTATION, "apostrophes", "apostrophes between groups"): re.compile(r"\d'\d"),
     Trait(_NOTATION, "lakh-groups", "lakh grouping"): re.compile(r"\d,\d\d,\d"),
+}
+_LOOKS = {
+    "amount": _AMOUNT_LOOKS,
+    "rows": _AMOUNT_LOOKS,
+    "date": {
+        Trait(_NOTATION, "month-name", "a month name"): re.compile(r"^\D*\d+\D+\d+\D*$"),
+        Trait(_NOTATION, "two-digit-year", "a two-digit year"): re.compile(r"^(?!.*\d{3})\d"),
+    },
 }
 # Told from the label, so they are known on a user's own documents too.
 _VALUES = {
@@ -69,12 +78,10 @@ class Traits:
         def size(option: list[Trait]) -> int:
             return sum(n for traits, n in everyone.items() if not traits.isdisjoint(option))
 
-        cases = len({verdict.case for verdict in failed})
-        best = min(options, key=lambda option: (size(option), len(option), option), default=None)
-        if (
-            not best
-            or (size(best) / len(tried)) ** (cases + 1 - len(best)) > _BY_LUCK[best[0].rank]
-        ):
+        best = min(options, key=lambda option: (size(option), len(option), option), default=[])
+        # Each further trait was chosen to fit, so it uses up one case of the evidence.
+        evidence = len({verdict.case for verdict in failed}) + 1 - len(best)
+        if not best or (size(best) / len(tried)) ** evidence > _BY_LUCK[best[0].rank]:
             return Shared(None, "", len(tried))
         return Shared(", ".join(trait.name for trait in best), _phrase(best), size(best))
 
@@ -93,14 +100,13 @@ class Traits:
         roles = [verdict.field]
         if kind == "rows":
             roles = [r for r in document.printed if r.startswith(f"{verdict.field}.")]
+        looks = _LOOKS.get(kind, {})
         for printed in filter(None, map(document.printed.get, roles)):
-            if kind in ("amount", "rows") and printed.text != printed.value:
-                traits |= {t for t, shape in _MAIN_STYLES.items() if shape.search(printed.text)}
+            if printed.text != printed.value:
+                traits |= {trait for trait, look in looks.items() if look.search(printed.text)}
             if printed.notations:
-                profile = locale_profile(document.locale, self._corpus.profiles)
-                named = (
-                    (n for n in profile.notations if n.name in printed.notations) if profile else ()
-                )
+                listed = get_profile(document.locale, self._corpus.profiles).notations
+                named = [notation for notation in listed if notation.name in printed.notations]
                 traits |= {Trait(_NOTATION, notation.name, notation.phrase) for notation in named}
         return frozenset(traits)
 
