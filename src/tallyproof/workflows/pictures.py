@@ -33,7 +33,7 @@ _EFFORT = 100
 _PHOTO_EFFORT = 3
 # Base64 counted, these keep a report under 5 MB and under 20 MB.
 _GENERATED_BYTES = 4_000_000
-_OWN_BYTES = 10_000_000
+_OWN_BYTES = 9_000_000
 
 _SCAN_PIXELS = 2_200_000
 _DEGRADED_PIXELS = 1_200_000  # noise does not compress

@@ -66,7 +66,7 @@ def headline(result: Result, audience: Audience) -> Section:
     # Where one total is wrong, the sum of the misread money can be that total.
     if metrics.money_misread and audience.sees_values:
         figures["Money misread"] = "; ".join(money_misread(metrics)) or "none"
-    if metrics.locale_delta is not None:
+    if metrics.locale_delta is not None and len(metrics.locale_accuracy) > 1:
         figures["Worst locale against the control"] = (
             f"{wording.points(metrics.locale_delta)} points"
         )

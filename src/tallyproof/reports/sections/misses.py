@@ -1,12 +1,13 @@
 """Failed verdicts, one by one."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from tallyproof.model.result import Result
 from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
-from tallyproof.reports.blocks import Line, Section, Span, Table, first
+from tallyproof.reports.blocks import Line, Section, Span, Table, note
 
 HEAD = ("document", "field", "expected", "got", "why")
 
@@ -39,12 +40,9 @@ def why(verdict: Verdict) -> str:
 
 
 def discrepancies(result: Result, audience: Audience) -> Section:
-    failed = [
-        (verdict, contrast)
-        for verdict in result.verdicts
-        if not verdict.correct
-        for contrast in contrasts(verdict)
+    failed = ((v, values) for v in result.verdicts if not v.correct for values in contrasts(v))
+    rows: list[list[Line]] = [
+        [document_name(v), v.field, *values, why(v)] for v, values in islice(failed, audience.rows)
     ]
-    shown, rest = first(failed, audience.rows, "Discrepancies")
-    rows: list[list[Line]] = [[document_name(v), v.field, *values, why(v)] for v, values in shown]
+    rest = [note("There are more: result.json has them all.")] if next(failed, None) else []
     return Section("Discrepancies", [Table(HEAD, rows, figures=False), *rest] if rows else [])
