@@ -18,7 +18,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from tallyproof.corpus import png
 from tallyproof.errors import DataError
 
-Pixels = NDArray[np.uint8]  # height x width (grey), or height x width x 3 (BGR)
+# Always uint8, which OpenCV's own types do not say: height x width (grey), or x 3 (BGR).
+Pixels = NDArray[Any]
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".pdf")
 PDF_LOCK = threading.RLock()
@@ -218,14 +219,14 @@ def _flattened(image: Image.Image) -> Pixels:
         # Pillow would clip deep samples to 255 instead of scaling them.
         samples = np.asarray(image)
         white = next((top for top in (1, 255, 4095) if samples.max() <= top), 65535)
-        return np.clip(samples * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
+        return cv2.convertScaleAbs(samples.astype(np.float32), alpha=255 / white)
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
     if image.mode in ("1", "L"):
         return np.array(image if image.mode == "L" else image.convert("L"))
     rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
 
 
 @contextmanager

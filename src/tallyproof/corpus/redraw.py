@@ -81,14 +81,16 @@ def _pdf(pages: Iterable[Pixels], turn: int) -> bytes:
 def _page_objects(page: Pixels, turn: int, first: int) -> list[bytes]:
     """A page, its content and its image, to be numbered from `first`."""
     height, width = page.shape[:2]
-    # A hair under the true size, because renderers round up to whole pixels.
-    points = tuple((side - 0.01) * 72 / PDF_DPI for side in (width, height))
+    # Renderers round outwards to whole pixels, so page and image are each a hair too small.
+    hair = 0.01
+    points = [side * 72 / PDF_DPI - hair for side in (width, height)]
+    placing = (*(side - 2 * hair for side in points), hair, hair)
     image = b"/Subtype/Image/Width %d/Height %d/BitsPerComponent 8" % (width, height)
     image += b"/ColorSpace/DeviceGray" if page.ndim == 2 else b"/ColorSpace/DeviceRGB"
     return [
         b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 %.4f %.4f]/Rotate %d/Contents %d 0 R"
         b"/Resources<</XObject<</I %d 0 R>>>>>>" % (*points, turn, first + 1, first + 2),
-        _stream(b"", b"%.4f 0 0 %.4f 0 0 cm /I Do" % points),
+        _stream(b"", b"%.4f 0 0 %.4f %.4f %.4f cm /I Do" % placing),
         _stream(image + b"/Filter/FlateDecode", zlib.compress(_rgb(page).tobytes(), 1)),
     ]
 

@@ -78,7 +78,7 @@ def _grown(core: NDArray[Any], tilt: float) -> NDArray[Any]:
     width, height = np.ptp(level, axis=0)
     margin = _GROWTH / 2 * height * np.array([1, width / (width + height)])
     (left, top), (right, bottom) = level.min(axis=0) - margin, level.max(axis=0) + margin
-    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes
+    return np.asarray([[left, top], [right, top], [right, bottom], [left, bottom]] @ axes)
 
 
 def _is_text(core: NDArray[Any], chances: NDArray[Any]) -> bool:

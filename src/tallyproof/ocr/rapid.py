@@ -113,7 +113,7 @@ def _strip(page: Pixels, corners: Corners) -> Pixels:
 def _count_letters(strip: Pixels) -> int:
     """The runs of inked columns in the middle half, where no neighbouring line intrudes."""
     middle = to_grey(strip)[len(strip) // 4 :][: len(strip) // 2 + 1]
-    inked = cv2.threshold(middle, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1].any(axis=0)
+    inked = cv2.threshold(middle, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1].max(axis=0)
     return int(np.count_nonzero(inked[1:] > inked[:-1]))
 
 

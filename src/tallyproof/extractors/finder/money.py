@@ -27,6 +27,7 @@ _NO_SUMS = {"quantity", "description", "discount", "points", "tax_id", "payment_
 _CANDIDATES = 5
 _FIGURES = re.compile(r"[-–(▲△ ]*\d(?:[\d.,' ]*\d)?(?:[.,:/][-–=]+|-)?\)?(?: ?C[Rr]\b)?")
 _LONE_O = re.compile(r"(?<![^\W\d])O(?![^\W\d])")  # a misread zero
+_SPACE_IN_NUMBER = re.compile(r"(?<=[\d.,]) (?=[\d.,])")
 _THREE_DIGITS_LAST = re.compile(r"[.,]\d{3}(?!\d)[^.,]*$")
 
 
@@ -61,6 +62,13 @@ class Money:
         parts = [text[start:end] for start, end, _ in spans]
         return [Amount(part, value) for part in parts if (value := self._read(part)) is not None]
 
+    def _sum_in(self, text: str) -> list[Amount]:
+        """OCR puts spaces between wide digits. Only in a table's row can they part two values."""
+        found = self.amounts(text)
+        closed = _SPACE_IN_NUMBER.sub("", text) if len(found) > 1 else text
+        value = self._read(closed) if closed != text else None
+        return found if value is None else [Amount(closed, value)]
+
     def _read(self, text: str) -> Decimal | None:
         profile = self._page.profile
         value = read_amount(text, profile, self.currency)
@@ -79,9 +87,9 @@ class Money:
         for mention in self._page.find(*keys, last_first=True):
             if not mention.caption.alone and self._page.keys_in_cell(mention) & _NO_SUMS:
                 continue
-            amounts = [a for text in self._page.beside(mention) for a in self.amounts(text)]
+            amounts = [a for text in self._page.beside(mention) for a in self._sum_in(text)]
             if not amounts and mention.caption.alone:
-                amounts = [a for text in self._page.below(mention) for a in self.amounts(text)]
+                amounts = [a for text in self._page.below(mention) for a in self._sum_in(text)]
             if amounts:
                 found.append(amounts)
             if len(found) == _CANDIDATES:
