@@ -17,7 +17,7 @@ _NOUNS = {
     "id": "ids",
     "number": "numbers",
     "rows": "lists of rows",
-    "text": "texts",
+    "text": "values",
 }
 _MOSTLY = 0.8
 

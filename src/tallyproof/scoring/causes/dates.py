@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from tallyproof.locales import Profile, get_profile, profile_tags, simplify
+from tallyproof.locales import get_profile, profile_tags, simplify
 from tallyproof.scoring.causes.page import Miss
 from tallyproof.scoring.causes.table import Fit, Fits, Stage
 
@@ -91,20 +91,19 @@ def _month_misread(miss: Miss[Ymd]) -> Fit:
 def _calendar_year(miss: Miss[Ymd]) -> Fit:
     if miss.got[1:] != miss.expected[1:]:
         return False
-    offsets = _era_offsets(miss.page.profile)
-    counted = [miss.expected.year - offset for offset in offsets]
-    years = {year % 100 + century for year in counted for century in (0, 1900, 2000)}
-    years |= {year + offset for year in counted for offset in (0, *offsets)}
-    # Converted although it was Gregorian already.
-    years |= {miss.expected.year + offset for offset in offsets}
+    year, profile = miss.expected.year, miss.page.profile
+    own = [era.offset for era in profile.calendar.eras] if profile else _shipped_offsets()
+    # Left in another calendar, or converted although it was Gregorian already.
+    years = {year + sign * offset for offset in (*own, *_shipped_offsets()) for sign in (-1, 1)}
+    for counted in (year - offset for offset in own):
+        years |= {counted % 100 + century for century in (0, 1900, 2000)}
+        years |= {counted + offset for offset in own}
     return miss.got.year in years
 
 
 @cache
-def _era_offsets(profile: Profile | None) -> tuple[int, ...]:
-    """The locale's eras; without a locale, anyone's."""
-    profiles = [profile] if profile else [get_profile(tag) for tag in profile_tags()]
-    return tuple(era.offset for each in profiles for era in each.calendar.eras)
+def _shipped_offsets() -> list[int]:
+    return [era.offset for tag in profile_tags() for era in get_profile(tag).calendar.eras]
 
 
 @DATES.cause("century", "the year is in the wrong century")
