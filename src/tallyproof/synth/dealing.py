@@ -86,7 +86,12 @@ def _deal_traps(rng: Random, traps: list[Trap], recipe: Recipe) -> list[list[Tra
     for trap in traps:
         free = [hand for hand in hands if all(trap.suits(held) for held in hand)]
         rng.shuffle(free)
-        for hand in sorted(free, key=len)[: _cases_needed(trap, recipe)]:
+        # Traps that always came together could not be told apart in a finding.
+        company: list[Trap] = []
+        for _ in range(min(len(free), _cases_needed(trap, recipe))):
+            free.sort(key=lambda hand: len(hand) + sum(map(company.count, hand)))
+            hand = free.pop(0)
+            company += hand
             hand.append(trap)
     return hands
 

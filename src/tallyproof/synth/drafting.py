@@ -73,6 +73,8 @@ def fill_order(
             quantity += 1
         taken.add(quantity)
         bill.items.append(Item(name, quantity, price, rate))
+    # Quantities that count upwards would pass for row numbers.
+    rng.shuffle(bill.items)
 
 
 def fill_basket(

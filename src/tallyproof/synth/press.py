@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import pymupdf_fonts
 import typst
 
@@ -25,7 +26,8 @@ _CJK_LANGUAGES = {"ja", "ko", "zh"}
 
 def renderer_versions(recipe: Recipe) -> dict[str, str]:
     packages = ["typst", "pypdfium2", "pymupdf-fonts", *([_CJK_PACKAGE] * _needs_cjk(recipe))]
-    return {"tallyproof": __version__} | {name: version(name) for name in packages}
+    versions = {name: version(name) for name in packages}
+    return {"tallyproof": __version__, **versions, "opencv": cv2.__version__}
 
 
 class Press:

@@ -19,7 +19,7 @@ from tallyproof.synth.traps import NOTATIONS, TRAPS
 Names = str | Path | Sequence[str | Path]
 Format = Literal["png", "pdf"]
 
-MAX_COUNT = 100_000
+MAX_DOCUMENTS = 100_000
 LAYOUTS = files(__package__) / "layouts"
 _FILE_NAME = r"\A\w[\w. -]*\Z"
 # It names a file or a folder, also when it comes back from a manifest.
@@ -71,11 +71,16 @@ def make_recipe(
     """Check the user's choices, and read the profiles and layouts that are paths."""
     if type(seed) is not int:
         raise UsageError(f"--seed must be a whole number, not {seed!r}.")
-    if type(count) is not int or not 1 <= count <= MAX_COUNT:
-        raise UsageError(f"--count must be a whole number from 1 to {MAX_COUNT}, not {count!r}.")
+    if type(count) is not int or count < 1:
+        raise UsageError(f"--count must be a whole number from 1, not {count!r}.")
     chosen_kind: Kind = _one_of("--kind", kind, get_args(Kind))
     chosen_format: Format = _one_of("--format", format, get_args(Format))
     locale_names, profiles = _locales(_split(locales))
+    if count * len(locale_names) > MAX_DOCUMENTS:
+        raise UsageError(
+            f"A corpus holds at most {MAX_DOCUMENTS:,} documents. Lower --count, or choose fewer "
+            "locales."
+        )
     layout_names, sources = _layouts(_split(layouts), chosen_kind)
     return Recipe(
         seed=seed,

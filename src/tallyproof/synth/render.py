@@ -1,10 +1,11 @@
 """Sheets as files, each with where its values are."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallyproof.corpus.pages import encode_png, read_pages
+from tallyproof.corpus.pages import each_page, encode_png
 from tallyproof.model.corpus import Printed
 from tallyproof.synth.placement import Page, Spot, displayed_text, place
 from tallyproof.synth.press import Press
@@ -28,7 +29,7 @@ def render(press: Press, sheets: Sequence[Sheet], format: Format) -> list[Render
         # The marks would show an extractor where the values are.
         files = [press.typeset([sheet], marked=False) for sheet in sheets]
     else:
-        images = read_pages(marked, dpi=DPI, grey=True)
+        images = each_page(marked, dpi=DPI, grey=True)
         files = [
             encode_png(image, {"rendered_text": displayed_text(sheet, page)})
             for sheet, (page,), image in zip(sheets, placed, images, strict=True)
@@ -47,7 +48,9 @@ def _printed(sheet: Sheet, pages: list[Page]) -> dict[str, Printed]:
             cell = sheet.cells[spot.cell]
             if cell.role and cell.role not in printed:
                 box = _box(spot)
-                printed[cell.role] = Printed(cell.text, cell.value, number, box, cell.notations)
+                # A large corpus repeats these strings thousands of times.
+                role, value = sys.intern(cell.role), sys.intern(cell.value)
+                printed[role] = Printed(sys.intern(cell.text), value, number, box, cell.notations)
     return printed
 
 

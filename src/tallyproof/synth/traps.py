@@ -105,7 +105,7 @@ def _over_a_thousand(bill: Bill, rng: Random) -> None:
     fill_basket(bill, rng, "showroom", rng.randint(2, 3), _rate(bill), magnitude(bill))
 
 
-@Trap("amounts-over-100000", core=False, only="receipt", claims="size", shows="grouping")
+@Trap("amounts-over-100000", core=False, only="receipt", claims="size extras", shows="grouping")
 def _over_a_lakh(bill: Bill, rng: Random) -> None:
     fill_basket(bill, rng, "luxury", 2, _rate(bill), min(magnitude(bill), 100))
 

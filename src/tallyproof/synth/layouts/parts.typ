@@ -29,7 +29,7 @@
     (table.cell(colspan: keys.len() - 1, bold(pair.caption)), bold(pair.value))
   }
   // Taller rows fill the first of two pages.
-  if doc.pages.len() > 1 { padding.y += 5pt }
+  if doc.pages.len() > 1 { padding.y += 3pt }
   for part in doc.pages {
     if part.brought != none {
       pagebreak()
@@ -39,7 +39,7 @@
       columns: (1fr, ..(auto,) * (keys.len() - 1)),
       align: (start, ..(right,) * (keys.len() - 1)),
       // Room before each figure, so that neighbours never read as one number.
-      inset: (x, _) => (y: padding.y, rest: padding.x, (leading): padding.x + if x > 0 { gap } else { 0pt }),
+      inset: (x, _) => if x == 0 { padding } else { padding + ((leading): padding.x + gap) },
       ..style,
       ..keys.map(key => heading(doc.columns.at(key))),
       ..carry(part.brought),

@@ -20,15 +20,19 @@
     lines(..doc.seller.address, muted(doc.tax_id.caption) + h(5pt) + doc.tax_id.value),
   ))
   v(4mm)
-  block(width: 100%, stroke: (y: 0.6pt + luma(150)), inset: (x: 5pt, y: 10pt), grid(
-    columns: (auto, 1fr) * (doc.facts.len() - 1) + (auto, if doc.facts.len() > 3 { 0fr } else { 1fr }),
-    row-gutter: 8pt,
-    ..doc.facts.map(fact => (text(9.5pt, muted(fact.caption)), none)).flatten(),
-    ..doc.facts.map(fact => (bold(fact.value), h(10pt))).flatten(),
-  ))
+  block(
+    stroke: (y: 0.6pt + luma(150)),
+    inset: (x: 5pt, y: 10pt),
+    grid(
+      columns: (1fr, 1fr, 1fr),
+      gutter: 12pt,
+      ..doc.facts.map(fact => lines(text(9.5pt, muted(fact.caption)), bold(fact.value))),
+    ),
+  )
   v(4mm)
-  items(doc, stroke: none, padding: (x: 6pt, y: 6pt), fill: (_, y) => if calc.odd(y) { luma(240) })
-  align(end, totals(doc, inset: (x: 6pt, y: 6pt), strong: body => table.cell(fill: luma(228), bold(body))))
+  items(doc, stroke: none, padding: (x: 6pt, y: 5pt), fill: (_, y) => if calc.odd(y) { luma(240) })
+  let shaded(body) = table.cell(fill: luma(228), bold(body))
+  align(end, totals(doc, inset: (x: 6pt, y: 5pt), strong: shaded))
   v(3mm)
   pad(x: 5pt, notes(doc))
 }

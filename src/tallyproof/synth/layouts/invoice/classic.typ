@@ -21,7 +21,8 @@
     top: if y == 0 { 1pt } else if y == 1 { 0.5pt } else { 0pt },
     bottom: 1pt,
   ))
-  align(end, totals(doc, inset: (x: 0pt, y: 5pt), strong: body => table.cell(stroke: (top: 0.5pt), bold(body))))
+  let ruled(body) = table.cell(stroke: (top: 0.5pt), bold(body))
+  align(end, totals(doc, inset: (x: 0pt, y: 5pt), strong: ruled))
   v(2mm)
   notes(doc)
 }

@@ -31,10 +31,10 @@
     lines(doc.buyer.name, ..doc.buyer.address),
   )
   v(2mm)
-  items(doc, padding: (x: 7pt, y: 6pt), gap: 4pt, stroke: rule, fill: (_, y) => if y == 0 { shade })
+  items(doc, padding: (x: 7pt, y: 5pt), gap: 4pt, stroke: rule, fill: (_, y) => if y == 0 { shade })
   align(end, totals(
     doc,
-    inset: (x: 7pt, y: 6pt),
+    inset: (x: 7pt, y: 5pt),
     stroke: rule,
     strong: body => table.cell(fill: shade, bold(body)),
   ))

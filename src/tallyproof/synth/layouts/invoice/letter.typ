@@ -3,13 +3,14 @@
 
 #let draw(doc) = {
   set page(margin: (x: 20mm, top: 17mm, bottom: 30mm))
-  place(bottom, dy: 19mm, block(width: 100%, stroke: (top: 0.5pt + luma(130)), inset: (top: 8pt), grid(
+  place(bottom, dy: 19mm, block(stroke: (top: 0.5pt + luma(130)), inset: (top: 8pt), grid(
     columns: (1fr, auto),
     muted(doc.seller.address.join(h(14pt))),
     muted(doc.tax_id.caption + h(5pt) + doc.tax_id.value),
   )))
-  align(end, block(stroke: (bottom: 2.5pt), inset: (bottom: 8pt), text(17pt, bold(doc.seller.name))))
-  v(12mm)
+  let name = text(17pt, bold(doc.seller.name))
+  align(end, block(stroke: (bottom: 2.5pt), inset: (bottom: 8pt), name))
+  v(9mm)
   grid(
     columns: (1fr, auto),
     stack(spacing: 8pt, muted(doc.buyer.caption), doc.buyer.name, ..doc.buyer.address),
@@ -17,7 +18,7 @@
   )
   v(8mm)
   block(below: 12pt, text(15pt, bold(doc.title)))
-  items(doc, padding: (x: 0pt, y: 6pt), gap: 20pt, stroke: (_, y) => (
+  items(doc, padding: (x: 0pt, y: 5.5pt), gap: 20pt, stroke: (_, y) => (
     bottom: if y == 0 { 1pt } else { 0.4pt + luma(190) },
   ))
   totals(

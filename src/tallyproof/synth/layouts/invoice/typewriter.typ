@@ -5,10 +5,11 @@
   set page(margin: (x: 12mm, y: 16mm))
   set text(font: mono, size: 10pt, tracking: 0pt)
   let dashed = (thickness: 0.6pt, dash: "dashed")
+  let tax-id = doc.tax_id.caption + h(6pt) + doc.tax_id.value
   pad(x: 4pt, {
     grid(
       columns: (1fr, auto),
-      lines(bold(doc.seller.name), ..doc.seller.address, doc.tax_id.caption + h(6pt) + doc.tax_id.value),
+      lines(bold(doc.seller.name), ..doc.seller.address, tax-id),
       block(stroke: 0.8pt, inset: 10pt, text(13pt, bold(doc.title))),
     )
     v(4mm)
@@ -21,7 +22,8 @@
     top: if y <= 1 { dashed } else { 0pt },
     bottom: dashed,
   ))
-  align(end, totals(doc, inset: (x: 4pt, y: 5pt), strong: body => table.cell(stroke: (y: dashed), bold(body))))
+  let ruled(body) = table.cell(stroke: (y: dashed), bold(body))
+  align(end, totals(doc, inset: (x: 4pt, y: 5pt), strong: ruled))
   v(3mm)
   pad(x: 4pt, notes(doc))
 }

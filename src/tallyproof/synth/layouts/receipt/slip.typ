@@ -2,7 +2,7 @@
 #import "/parts.typ": *
 
 #let draw(doc) = {
-  set page(width: 128mm, height: auto, margin: (x: 5mm, y: 9mm))
+  set page(width: 140mm, height: auto, margin: (x: 5mm, y: 9mm))
   set text(font: humanist, size: 10pt)
   let keys = doc.columns.keys().filter(key => doc.columns.at(key) != none)
   block(text(15pt, bold(doc.seller.name)))
