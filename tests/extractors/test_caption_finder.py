@@ -157,3 +157,19 @@ def test_regex_says_what_to_use_on_a_file_with_no_text(tmp_path):
     path.write_bytes(encode_png(np.zeros((1, 1), np.uint8)))
     with pytest.raises(CallError, match="--extractor ocr"):
         RegexBaselineExtractor().extract(path, list(FIELDS))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Item | Qty | Price | Amount\nTea | 3 | 1.50 | 4.50",
+        "Item | Price | Qty | Amount\nTea | 1.50 | 3 | 4.50",
+        "Item | Price | Amount\nTea | 3 | 1.50 | 19% | 4.50",
+        "Item | Amount\nCarried forward | 9.00\nShop, 12 Hill St | 7\nItem | Amount\n"
+        "Brought forward | 9.00\nTea\n3 × 1.50 | 4.50",
+    ],
+)
+def test_a_rows_figures_follow_the_tables_head(table):
+    assert find(f"{table}\nTotal | 4.50", ["items"])["items"] == [
+        {"item_name": "Tea", "quantity": 3, "unit_price": 1.5, "line_total": 4.5}
+    ]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from tallyproof.extractors.finder.captions import Caption, captions_in, meanings
 from tallyproof.locales import Profile, get_profile, profile_tags
-from tallyproof.model.corpus import CONTROL
 from tallyproof.ocr.engine import Line
 
 _COLUMNS = {"description", "quantity", "unit_price", "tax_rate", "line_total"}
+_BORROWED = 100  # ranks another profile's spellings after this one's
 
 
 class Mention(NamedTuple):
@@ -120,6 +120,5 @@ def _keys(phrase: str, profile: Profile) -> dict[str, int]:
     if profile.tag in by_tag:
         return dict(by_tag[profile.tag])
     kin = [tag for tag in by_tag if get_profile(tag).language == profile.language]
-    english = [tag for tag in by_tag if get_profile(tag).language == CONTROL.lower()]
-    borrowed = 100
-    return {key: borrowed + rank for tag in (kin or english)[:1] for key, rank in by_tag[tag]}
+    english = [tag for tag in by_tag if get_profile(tag).language == "en"]
+    return {key: _BORROWED + rank for tag in (kin or english)[:1] for key, rank in by_tag[tag]}

@@ -30,9 +30,8 @@ class Row(NamedTuple):
 
 def find_rows(page: Page, money: Money) -> list[Row]:
     columns = next(iter(page.table_heads.values()), [])
-    price_first = [key for key in columns if key in ("quantity", "unit_price")][:1] == [
-        "unit_price"
-    ]
+    factors = [key for key in columns if key in ("quantity", "unit_price")]
+    price_first = factors == ["unit_price", "quantity"]
     rows: list[Row] = []
     waiting = ""
     for texts in _table_lines(page, money):

@@ -11,12 +11,13 @@ _LEGAL_FORM = re.compile(
     r"\w.*\b(?:gmbh|ag|kg|ltd|limited|llc|inc|plc|bhd|b\.v|s\.?a\.?r\.?l|s\.a|s\.l|s\.r\.l)\b\.?",
     re.IGNORECASE,
 )
+_LEADERS = " .:#–~|_"  # also what OCR makes of a rule or a table's border
 _LETTERHEAD_LINES = 6
 
 
 def identifier(page: Page, *keys: str) -> str | None:
     for text in page.around(*keys):
-        found = _IDENTIFIER.match(_SPACED_JOINT.sub(r"\1", simplify(text)).lstrip(" .:#"))
+        found = _IDENTIFIER.match(_SPACED_JOINT.sub(r"\1", simplify(text)).lstrip(_LEADERS))
         if found:
             return found[0]
     return None
