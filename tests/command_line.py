@@ -3,7 +3,6 @@
 import contextlib
 import io
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -29,10 +28,8 @@ class Ran(NamedTuple):
 
 def tallyproof(*arguments):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
-    handler = signal.getsignal(signal.SIGTERM)
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         code = run_command_line(group, [str(argument) for argument in arguments])
-    signal.signal(signal.SIGTERM, handler)
     return Ran(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 

@@ -93,3 +93,11 @@ def test_fields_must_not_change_under_a_mild_condition(condition, total, passed)
 def test_an_extractor_of_nulls_is_not_called_stable():
     result = evaluate(lambda name, condition: {"total": None})
     assert (result["passed"], gate(result, "max_flip_rate")["measured"]) == (None, None)
+
+
+@pytest.mark.parametrize(("total", "passed"), [(11.5, True), (1150, False)])
+def test_without_labels_the_usual_names_are_compared_and_a_request_id_is_not(total, passed):
+    def answer(name, now):
+        return {"total": total if now == "upscale:2" else 11.5, "request_id": now}
+
+    assert evaluate(answer, dict.fromkeys(LABELS))["passed"] is passed

@@ -149,3 +149,12 @@ def test_a_page_limit_is_a_preflight_error_that_names_the_mend():
     page.save(own_corpus({}) / "long.tiff", save_all=True, append_images=[page])
     with pytest.raises(TallyproofError, match=r'long\.tiff \(2\).*"pages"'):
         evaluate_corpus("documents", OnePage())
+
+
+@posix
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_reader_that_closes_the_pipe_changes_neither_exit_code_nor_files(flags):
+    spec = python_spec("return label")
+    process = start("run", own_corpus(totals(2)), "--extractor", spec, "--html", "r.html", *flags)
+    process.stdout.close()
+    assert (process.wait(60), process.stderr.read(), Path("r.html").exists()) == (0, "", True)

@@ -1,5 +1,6 @@
 """Results on stdout, progress on stderr."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -19,15 +20,28 @@ _LOG_SECONDS = 10.0
 def console() -> "Console":
     from rich.console import Console
 
+    class Quiet(Console):
+        def on_broken_pipe(self) -> None:
+            self.quiet = True
+            _discard_stdout()
+
     # In a log, a line that is not wrapped can be searched for and copied.
-    return Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+    return Quiet(highlight=False, width=None if sys.stdout.isatty() else 120)
 
 
 def print_bytes(content: bytes) -> None:
     """JSON is UTF-8, whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(content)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        _discard_stdout()
+
+
+def _discard_stdout() -> None:
+    """A reader such as `head` has seen enough, which must not change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from tallyproof.errors import TallyproofError
 CANNOT_JUDGE = 2
 
 _MAX_LINES = 50
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 _MENDS = {
     errno.ENOSPC: "Free some disk space.",
     errno.EACCES: "Check its permissions, or work in a folder that you can write to.",
@@ -26,7 +27,9 @@ def run_command_line(group: click.Group, arguments: Sequence[str] | None = None)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe may not have every character
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in _STOPS:
+        if signal.getsignal(stop) is signal.SIG_DFL:  # under nohup, a hang-up stays ignored
+            signal.signal(stop, signal.default_int_handler)
     try:
         with group.make_context(
             "tallyproof", list(sys.argv[1:] if arguments is None else arguments)
@@ -36,8 +39,8 @@ def run_command_line(group: click.Group, arguments: Sequence[str] | None = None)
         return done.exit_code
     except click.ClickException as error:
         error.show()
-    except KeyboardInterrupt as stop:
-        _say("Stopped.", stop)
+    except KeyboardInterrupt as interrupt:
+        _say("Stopped.", interrupt)
     except TallyproofError as error:
         _say(str(error), error)
     except OSError as error:

@@ -31,7 +31,7 @@ def compare(runs: tuple[str, ...], fail_on_regression: bool, as_json: bool, **gi
     with judging(given) as settings:
         comparison, opened = compare_references(runs, gated=fail_on_regression)
         verdict.show_comparison(comparison, opened, settings, as_json=as_json)
-    return verdict.comparison_exit_code(comparison, gated=fail_on_regression)
+    return comparison.exit_code
 
 
 @click.group()

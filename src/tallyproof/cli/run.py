@@ -102,7 +102,7 @@ def _run(corpus: str | Path, settings: "Settings", *, as_json: bool, gated: bool
     comparison = compare_runs(runs, gated=gated)
     verdict.show_comparison(comparison, runs, settings, as_json=as_json)
     codes = [judged.result.exit_code for judged in runs]
-    return max(verdict.comparison_exit_code(comparison, gated=gated), *codes)
+    return max(comparison.exit_code, *codes)
 
 
 def _print_calls(plans: Sequence["Planned"], *, as_json: bool) -> None:

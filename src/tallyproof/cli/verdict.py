@@ -100,7 +100,3 @@ def show_comparison(
         print_comparison(comparison, console(), written, runs)
     for problem in comparison.problems:
         click.echo(f"tallyproof: {visible(problem)}", err=True)
-
-
-def comparison_exit_code(comparison: "Comparison", *, gated: bool) -> int:
-    return 2 if comparison.problems else int(gated and comparison.regression)

@@ -37,6 +37,7 @@ def compare(contenders: Sequence[Contender], *, gated: bool) -> Comparison:
     return Comparison(
         schema_version=SCHEMA_VERSION,
         regression=any(found.regression for found in differences),
+        gated=gated,
         sides=tuple(map(_side, contenders)),
         differences=tuple(differences),
         problems=tuple(problems),

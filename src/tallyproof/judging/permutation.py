@@ -50,7 +50,7 @@ def _flipped_maxima(scaled: Matrix) -> Matrix:
     """The largest statistic under each flip: under every flip there is, if they are few."""
     cases = len(scaled)
     if 2**cases <= _PERMUTATIONS:
-        chunks = iter([np.arange(2**cases)[:, None] >> np.arange(cases) & 1])
+        chunks = iter([(np.arange(2**cases)[:, None] >> np.arange(cases) & 1).astype(np.bool_)])
     else:
         random = np.random.default_rng(0)
         sizes = (min(_CHUNK, _PERMUTATIONS - start) for start in range(0, _PERMUTATIONS, _CHUNK))

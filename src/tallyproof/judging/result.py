@@ -11,12 +11,14 @@ from tallyproof.judging.entries import make_entry
 from tallyproof.judging.errors import group_errors
 from tallyproof.judging.findings import find
 from tallyproof.judging.gates import Evidence, apply_gates
+from tallyproof.labels import field_key, usual_fields
 from tallyproof.model.answers import Answer
 from tallyproof.model.codec import digest, plain
-from tallyproof.model.corpus import Corpus
+from tallyproof.model.corpus import Corpus, Field
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import SCHEMA_VERSION, ErrorGroup, Gate, Provenance, Result
 from tallyproof.model.runs import RunRecord
+from tallyproof.model.shape import flatten
 from tallyproof.model.verdicts import Check
 from tallyproof.scoring.metrics import measure
 from tallyproof.scoring.sheet import score_answers
@@ -29,7 +31,7 @@ def judge(
     record: RunRecord, corpus: Corpus, answers: Sequence[Answer], baseline: Sequence[Entry] | None
 ) -> tuple[Result, Entry]:
     """`answers` has at most one per call, in the order of the corpus."""
-    sheet = score_answers(corpus, record.fields, answers, record.settings)
+    sheet = score_answers(corpus, _fields(record, corpus, answers), answers, record.settings)
     metrics = measure(sheet)
     evidence = Evidence(sheet, metrics, record.conditions)
     gates, unmeasured = apply_gates(GATES, evidence, record.settings)
@@ -64,6 +66,19 @@ def judge(
     if baseline is not None and result.complete:
         result = _held_to(baseline, result, entry, corpus, PurePath(record.settings.baseline or ""))
     return result, entry
+
+
+def _fields(record: RunRecord, corpus: Corpus, answers: Sequence[Answer]) -> tuple[Field, ...]:
+    """With no labels to name them, the sums, dates and lists that were given count too."""
+    if corpus.fields or record.settings.fields:
+        return record.fields
+    asked = {field_key(field.name) for field in record.fields}
+    given = {name for a in answers for name in flatten(a.fields, keep=lambda _, v: "value" in v)}
+    others = usual_fields(
+        sorted(n for n in given if field_key(n) not in asked), record.settings.field
+    )
+    # Other keys, such as a request's id or a duration, may change with every call.
+    return (*record.fields, *(f for f in others if f.role or f.type in ("date", "rows")))
 
 
 def _held_to(

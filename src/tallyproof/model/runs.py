@@ -86,6 +86,11 @@ class Comparison(Record, frozen=True, kw_only=True):
 
     schema_version: str
     regression: bool
+    gated: bool = False  # whether a regression fails the command
     sides: tuple[Side, ...]
     differences: tuple[Difference, ...]
     problems: tuple[str, ...] = ()  # why some side could not be compared
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.problems else int(self.gated and self.regression)

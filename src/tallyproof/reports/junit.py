@@ -27,7 +27,8 @@ def run_junit(run: JudgedRun) -> str:
 
 
 def comparison_junit(comparison: Comparison, runs: Sequence[JudgedRun]) -> str:
-    tests = [_judged(comparison.problems), *map(_difference, comparison.differences)]
+    tests = [_judged(comparison.problems)]
+    tests += (_difference(found, gated=comparison.gated) for found in comparison.differences)
     return _xml([_suite("comparison", tests), *map(_run_suite, runs)])
 
 
@@ -63,11 +64,13 @@ def _gate(gate: Gate, audience: Audience) -> _Test:
     return _Test(gate.name, "failure", message, verdict.gate_details(gate, audience))
 
 
-def _difference(difference: Difference) -> _Test:
+def _difference(difference: Difference, *, gated: bool) -> _Test:
     if not difference.regression:
         return _Test(changes.title(difference))
     details = _lines(changes.changes(difference, change_reader([], _ROWS)))
-    return _Test(changes.title(difference), "failure", difference.summary, details)
+    return _Test(
+        changes.title(difference), "failure" if gated else "skipped", difference.summary, details
+    )
 
 
 def _lines(blocks: Iterable[object]) -> list[Line]:

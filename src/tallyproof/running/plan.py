@@ -88,7 +88,7 @@ def jobs_for(corpus: Corpus, calls: Sequence[Call], *, replays: bool) -> list[Jo
         source = corpus.root.absolute() / document.path
         size = source.stat().st_size
         if replays and users[document.path] > 1:
-            source = source.with_name(f"{case.id}{source.suffix}")
+            source = source.parent / f"{case.id}{source.suffix}"
         # An extractor is never sent a label.
         bare = Document(
             document.locale, document.path, document.sha256, document.pages, document.page_count

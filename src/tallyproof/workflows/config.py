@@ -73,6 +73,8 @@ def _checked(values: Mapping[str, Any], place: str) -> dict[str, Any]:
         plain = {key: _plain(key, value) for key, value in values.items()}
         settings = msgspec.convert(plain, Settings, strict=False)
     except msgspec.ValidationError as error:
+        if isinstance(error.__cause__, UsageError):
+            raise error.__cause__ from None
         raise UsageError(_explained(str(error), place)) from None
     tolerance = settings.amount_tolerance
     if not tolerance.is_finite() or tolerance < 0:
