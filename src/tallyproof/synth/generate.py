@@ -56,7 +56,8 @@ def generate_corpus(
     )
     if jobs is not None and jobs < 1:
         raise UsageError(f"--jobs must be 1 or more, not {jobs}.")
-    threads = jobs or min(os.cpu_count() or 1, _USEFUL_JOBS)
+    # One more than the cores, to use the time that a thread spends waiting for the PDF library.
+    threads = jobs or min((os.cpu_count() or 1) + 1, _USEFUL_JOBS)
     profiles = [recipe.profile(locale) for locale in recipe.locales]
     cases = []
     with (
