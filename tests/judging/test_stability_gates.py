@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tallyproof import evaluate_corpus
+from tallyproof import IncompleteRunError, evaluate_corpus
 from tests.folders import own_corpus, totals
 from tests.oracle import failed_gates, gate
 
@@ -91,8 +91,9 @@ def test_fields_must_not_change_under_a_mild_condition(condition, total, passed)
 
 
 def test_an_extractor_of_nulls_is_not_called_stable():
-    result = evaluate(lambda name, condition: {"total": None})
-    assert (result["passed"], gate(result, "max_flip_rate")["measured"]) == (None, None)
+    with pytest.raises(IncompleteRunError, match="no answer has a value") as raised:
+        evaluate(lambda name, condition: {"total": None})
+    assert gate(raised.value.result, "max_flip_rate")["measured"] is None
 
 
 @pytest.mark.parametrize(("total", "passed"), [(11.5, True), (1150, False)])

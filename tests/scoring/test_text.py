@@ -70,3 +70,17 @@ def test_fields_decide_even_on_a_page_where_the_extractor_gave_only_text():
     answers = {"a": {"text": "9.00", "total": 9}, "b": {"text": "9.00"}}
     verdict = evaluate_corpus(corpus, lambda path, fields: answers[path.stem])["verdicts"][1]
     assert (verdict["outcome"], verdict["in_text"]) == ("missing", True)
+
+
+@pytest.mark.parametrize(
+    ("beside", "outcome"),
+    [
+        ({"language": "en", "timings": {"total": 0.3}, "lines": ["TOTAL 9.00"]}, "correct"),
+        ({"total_amount": 1}, "missing"),
+        ({"fields": {"total": {"value": 1}}}, "missing"),
+    ],
+)
+def test_wrong_fields_under_other_names_are_not_saved_by_the_text(beside, outcome):
+    corpus = own_corpus({"a": {"total": "9.00"}})
+    result = evaluate_corpus(corpus, lambda path, fields: {"text": "TOTAL 9.00"} | beside)
+    assert [verdict["outcome"] for verdict in result["verdicts"]] == [outcome]

@@ -164,3 +164,15 @@ def test_files_that_leave_the_machine_hold_nothing_of_the_documents():
         content = Path(name).read_text("utf-8").lower()
         assert "quillon" not in content
         assert "731.2" not in content
+
+
+def test_an_extractor_that_lost_its_fields_is_not_saved_by_its_text():
+    corpus = own_corpus(totals(6))
+    text = "text = f\"{label['merchant']} {label['total']}\"\n"
+    both = python_spec(text + "return label | {'text': text}", "both")
+    bare = python_spec(text + "return {'text': text}", "bare")
+    tallyproof("run", corpus, "--extractor", both, "--name", "both")
+    tallyproof("baseline", "add", "both", "--reason", "first", "--file", "b.json")
+    ran = tallyproof("run", corpus, "--extractor", bare, "--baseline", "b.json")
+    assert (ran.code, "now gives only text" in ran.err) == (2, True)
+    assert tallyproof("compare", "both", "latest", "--fail-on-regression").code == 2

@@ -79,6 +79,8 @@ def _lacking(entry: Entry, run: Entry, places: list[Place]) -> str:
     old, new = entry.provenance, run.provenance
     parts = [f"condition {name}" for name in old.conditions if name not in new.conditions]
     parts += [f"field {name}" for name in old.fields if name not in new.fields]
+    if run.text_only and not entry.text_only:
+        parts.append("the extractor's fields, for it now gives only text")
     if places and not parts:
         what = ", ".join(dict.fromkeys(place.field or "CER" for place in places))
         parts.append(f"{what} on {len({place[:2] for place in places})} documents")

@@ -62,6 +62,11 @@ def _against(reference: Contender, candidate: Contender) -> tuple[Difference, li
             f"{both} were scored with different labels or rules, which alone can change verdicts. "
             "Bring them level with `tallyproof rescore`."
         )
+    if candidate.entry.text_only and not reference.entry.text_only:
+        doubts.append(
+            f"{reference.name} gives fields and {candidate.name} only text, which is right if it "
+            "holds the value anywhere. Compare extractors of one kind."
+        )
     if len(pairs) < len(before):
         doubts.append(
             f"{candidate.name} lacks {len(before) - len(pairs)} of the {len(before)} measurements "

@@ -18,7 +18,7 @@ CANONICAL = "canonical"
 
 
 def make_entry(
-    result: Result, record: RunRecord, corpus: Corpus, limits: dict[str, float]
+    result: Result, record: RunRecord, corpus: Corpus, limits: dict[str, float], *, text_only: bool
 ) -> Entry:
     names = corpus.public_names()
     verdicts: defaultdict[tuple[str, str, str, int], list[Verdict]] = defaultdict(list)
@@ -47,6 +47,7 @@ def make_entry(
         date=record.started[:10],
         complete=result.complete,
         provenance=result.provenance,
+        text_only=text_only,
         thresholds=limits | scoring,
         means=means_of(rows),
         spending=record.spending,

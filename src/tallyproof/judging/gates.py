@@ -24,6 +24,8 @@ class Measure(Record, frozen=True):
     figure: float | None
     detail: str
     offenders: tuple[Offender, ...] = ()
+    # The gate's condition ran, and it is the answers that leave nothing to measure.
+    starved: bool = False
 
 
 # Whether a gate is on when its flag is not given. "broken" is for invariants: keeping them is no
@@ -71,8 +73,8 @@ def worst(name: str, limit: float, parts: Iterable[Offender], detail: str, empty
 def apply_gates(
     kinds: Iterable[GateKind], evidence: Evidence, settings: Settings
 ) -> tuple[list[Gate], list[str]]:
-    """The gates that are on, and a problem for each that was asked for and cannot be measured."""
-    gates, problems = [], []
+    """The gates that are on, and a problem for each that must be measured and cannot be."""
+    gates, problems, starved = [], [], []
     for kind in kinds:
         given: float | None = getattr(settings, kind.name)
         wanted = given is not None or kind.when(evidence)
@@ -91,4 +93,7 @@ def apply_gates(
                 f"{flag(kind.name)} has nothing to measure: {measure.detail}. "
                 "Label and ask for such fields, or leave the gate out."
             )
-    return gates, problems
+        if measure.starved:
+            starved.append(f"{flag(kind.name)} has nothing to measure: {measure.detail}.")
+    # A failed gate is a verdict already.
+    return gates, problems if any(g.passed is False for g in gates) else problems + starved

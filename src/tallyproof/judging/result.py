@@ -62,7 +62,7 @@ def judge(
     limits = {
         g.name: g.threshold for g in gates if g.passed is not None and g.threshold is not None
     }
-    entry = make_entry(result, record, corpus, limits)
+    entry = make_entry(result, record, corpus, limits, text_only=not sheet.gives_fields)
     if baseline is not None and result.complete:
         result = _held_to(baseline, result, entry, corpus, PurePath(record.settings.baseline or ""))
     return result, entry

@@ -123,6 +123,9 @@ def _max_flip_rate(evidence: Evidence, limit: float) -> Measure:
         if compared:
             rates[condition] = (len(changed) / compared, len(changed), compared)
             flips += changed
+    if not rates and _fields_only(evidence):
+        detail = "no answer has a value. Mend the extractor, or name its fields with --fields"
+        return Measure(None, detail, starved=True)
     if not rates:
         return Measure(None, "it needs fields with values, and rotate, upscale or exif")
     condition = max(rates, key=lambda name: rates[name])

@@ -35,6 +35,7 @@ class Entry(Record, frozen=True, kw_only=True):
     reason: str | None = None  # given when it is added to a baseline file
     complete: bool
     provenance: Provenance
+    text_only: bool = False  # a field is then right if the text holds it, which is far easier
     thresholds: dict[str, float]
     means: Means
     spending: Spending

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from tallyproof.labels import usual_field
 from tallyproof.locales import locale_profile
 from tallyproof.model.answers import Answer, Call
 from tallyproof.model.codec import Record
-from tallyproof.model.corpus import Case, Corpus, Document, Field
+from tallyproof.model.corpus import FIELDS, Case, Corpus, Document, Field
 from tallyproof.model.settings import Settings
+from tallyproof.model.shape import flatten
 from tallyproof.model.verdicts import Reading, Verdict
 from tallyproof.scoring.arithmetic import Figures, check_answer, label_figures
 from tallyproof.scoring.causes import attach_causes
@@ -48,7 +50,9 @@ def score_answers(
     # Decided for the run, not per answer: an extractor that gives up on a page and returns only
     # its text must not be credited with the values in it.
     gives_text = any(answer.text is not None for answer, *_ in read)
-    gives_fields = not gives_text or any(parsed.has_fields for *_, parsed in read)
+    gives_fields = not gives_text or any(
+        parsed.has_fields or _has_usual_fields(answer) for answer, *_, parsed in read
+    )
 
     with_rows = any(field.type == "rows" for field in fields)
     figures: dict[str, Figures] = {}
@@ -75,6 +79,12 @@ def score_answers(
         gives_text=gives_text,
         gives_fields=gives_fields,
     )
+
+
+def _has_usual_fields(answer: Answer) -> bool:
+    """Under other names than were asked for. An engine's "language" or "seconds" is no field."""
+    names = flatten(answer.fields, keep=lambda _, value: "value" in value)
+    return any(usual_field(name).role or name.rpartition(".")[2] in FIELDS for name in names)
 
 
 def _as_printed(case: Case, document: Document, fields: tuple[Field, ...]) -> list[str]:
