@@ -44,3 +44,17 @@ def test_a_misspelt_keyword_or_field_is_refused():
         evaluate_corpus(corpus, lambda path, fields: {}, min_field_acuracy=1)
     with pytest.raises(TallyproofError, match="no totl"):
         evaluate_corpus(corpus, lambda path, fields: {}, fields="totl")
+
+
+def test_an_empty_baseline_path_does_not_switch_the_baseline_off():
+    ran = tallyproof("run", own_corpus(totals(1)), "--extractor", "regex", "--baseline", "")
+    assert (ran.code, "--baseline: Expected a path" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(("flags", "code"), [((), 1), (("--min-field-accuracy", 0.4), 0)])
+def test_rescore_follows_an_edit_to_the_file_unless_the_run_had_the_flag(flags, code):
+    spec = python_spec("return label | {'total': 1} if path.stem == 'receipt-0' else label")
+    Path("tallyproof.toml").write_text("min-field-accuracy = 0.5")
+    assert tallyproof("run", own_corpus(totals(2)), "--extractor", spec, *flags).code == 0
+    Path("tallyproof.toml").write_text("min-field-accuracy = 0.9")
+    assert tallyproof("rescore", "latest").code == code

@@ -42,6 +42,7 @@ class RunRecord(Record, frozen=True, kw_only=True):
     corpus: str
     directory: str  # where the run started: relative paths in its settings start there
     settings: Settings
+    configured: tuple[str, ...] = ()  # the settings that came from tallyproof.toml
     options: ExtractorOptions | None  # None where the extractor was a Python object
     extractor: Description
     fields: tuple[Field, ...]  # the ones asked for

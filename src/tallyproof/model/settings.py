@@ -12,6 +12,8 @@ from tallyproof.model.options import ExtractorOptions
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
+# An unset variable, as in --baseline "$FILE", must not switch a check off.
+InputPath = Annotated[str, Meta(min_length=1)]
 
 
 class FieldSetting(Record, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,7 +29,7 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     """None means "not given": the default then depends on the corpus or the extractor."""
 
     # The corpus
-    labels: str | None = None
+    labels: InputPath | None = None
     root: str | None = None
     locale: str | None = None
     split: str | None = None
@@ -75,7 +77,7 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     max_noise_cer_drop: Annotated[float, Meta(ge=0)] | None = None
     max_upscale_cer_rise: Share | None = None
     max_flip_rate: Share | None = None
-    baseline: str | None = None
+    baseline: InputPath | None = None
 
     # Copies of the run's files
     output: str | None = None

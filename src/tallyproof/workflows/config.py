@@ -4,7 +4,8 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,30 @@ _PLACE = re.compile(r" - at `\$\.(.*)`$")
 
 
 def load_settings(
-    given: Mapping[str, Any], saved: Settings | None = None, *, config: bool = True
+    given: Mapping[str, Any],
+    saved: Settings | None = None,
+    configured: Collection[str] = (),
+    *,
+    config: bool = True,
 ) -> Settings:
-    """`given` wins over a run's `saved` settings, and those over the file. None is "not given"."""
-    from_file = _checked(_read_config(), f"{CONFIG}: {{}}") if config else {}
-    merged = from_file | _set_in(saved)
-    if "field" in from_file:  # types are mended in the file, and then the run is rescored
-        merged["field"] = from_file["field"]
-    return Settings(**merged | given_settings(given))
+    """`given` wins over a run's `saved` settings, and those over the file. None is "not given".
+
+    What the run itself took from the file, its `configured` keys, follows the file's edits.
+    """
+    from_file = _from_file() if config else {}
+    edited = {key: from_file[key] for key in (*configured, "field") if key in from_file}
+    return Settings(**from_file | _set_in(saved) | edited | given_settings(given))
+
+
+def configured_keys(settings: Settings) -> tuple[str, ...]:
+    """The settings that are as the file has them."""
+    with suppress(UsageError):  # the demo runs beside any file
+        return tuple(key for key, value in _from_file().items() if getattr(settings, key) == value)
+    return ()
+
+
+def _from_file() -> dict[str, Any]:
+    return _checked(_read_config(), f"{CONFIG}: {{}}")
 
 
 def given_settings(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,6 +122,7 @@ def _explained(message: str, place: str) -> str:
     found = _PLACE.search(message)
     problem = _PLACE.sub("", message).replace(" | null", "").replace("`", "")
     problem = problem.replace("Expected float, got str", "Expected a number, such as 0.95")
+    problem = problem.replace("Expected str of length >= 1", "Expected a path, got nothing")
     return f"{_named(found[1] if found else 'settings', place)}: {problem}."
 
 

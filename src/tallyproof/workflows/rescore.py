@@ -20,7 +20,7 @@ from tallyproof.running.journal import latest, read_journal
 from tallyproof.running.provenance import sources_of
 from tallyproof.workflows.baseline import baseline_of
 from tallyproof.workflows.conclude import conclude
-from tallyproof.workflows.config import load_settings
+from tallyproof.workflows.config import configured_keys, load_settings
 from tallyproof.workflows.outputs import OUTPUTS
 from tallyproof.workflows.saved_run import from_here
 
@@ -34,7 +34,7 @@ def rescore(reference: str, corpus_path: str | None, given: Mapping[str, Any]) -
     saved = replace(saved, name=None, fields=(), **dict.fromkeys(OUTPUTS))
     if corpus_path:  # these said where the old corpus keeps its labels and files
         saved = replace(saved, labels=None, root=None)
-    settings = replace(load_settings(given, saved), extractor=(), extractors={})
+    settings = replace(load_settings(given, saved, old.configured), extractor=(), extractors={})
     baseline_of(settings)
     corpus = open_corpus(corpus_path or old_path, settings)
     sources = sources_of(corpus)
@@ -57,6 +57,7 @@ def rescore(reference: str, corpus_path: str | None, given: Mapping[str, Any]) -
         corpus=corpus_path or old_path,
         directory=str(Path.cwd()),
         settings=replace(settings, max_side=old.settings.max_side),
+        configured=configured_keys(settings),
         fields=fields,
         rescored_from=Origin(old.id, hashlib.sha256(content).hexdigest()),
         sources=sources,

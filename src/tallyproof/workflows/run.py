@@ -28,6 +28,7 @@ from tallyproof.running.journal import Journal, latest, read_journal
 from tallyproof.scoring import SCORING_VERSION
 from tallyproof.workflows.baseline import baseline_of
 from tallyproof.workflows.conclude import conclude
+from tallyproof.workflows.config import configured_keys
 from tallyproof.workflows.saved_run import corpus_of
 
 # Given a run's record and how many calls are to be made, it yields what to call after each.
@@ -170,6 +171,7 @@ def _new_record(
         corpus=str(path),
         directory=str(Path.cwd()),
         settings=replace(planned.settings, extractor=(), extractors={}),
+        configured=configured_keys(planned.settings),
         options=planned.setup.options,
         extractor=description,
         fields=planned.setup.fields,
