@@ -19,9 +19,9 @@ RULES = {
 }
 
 
-def evaluate(change, **keywords):
+def evaluate(change, labels=LABELS, **keywords):
     own_corpus({"a": None})
-    Path("a.json").write_text(json.dumps({"expected": LABELS, "financial_rules": RULES}))
+    Path("a.json").write_text(json.dumps({"expected": labels, "financial_rules": RULES}))
     case = {"id": "a", "source": "documents/a.png", "expected_file": "a.json"}
     Path("cases.json").write_text(json.dumps([case]))
     return evaluate_corpus("cases.json", lambda path, fields: LABELS | change, **keywords)
@@ -55,3 +55,16 @@ def test_a_receipt_whose_prices_include_tax_raises_no_warning(labelled):
     corpus = own_corpus({"a": figures if labelled else {"total": 11.90}, "b": figures})
     result = evaluate_corpus(corpus, lambda path, fields: figures)
     assert result["metrics"]["arithmetic"] == {"net_plus_tax": {"count": 0, "of": 2}}
+
+
+def test_rules_are_checked_where_neither_tax_nor_rows_are_labelled():
+    result = evaluate({"tax": 0.80, "items": [MILK, COUPON]}, {"subtotal": 10.00})
+    broken = {check["name"] for check in result["arithmetic"]}
+    assert broken == {"tax_components", "rows_to_subtotal", "required_fees"}
+    assert [verdict["field"] for verdict in result["verdicts"]] == ["subtotal"]
+
+
+def test_a_required_fee_counts_under_its_aliases():
+    other = FEE | {"item_name": "Env fee"}
+    labels = LABELS | {"items": [FEE | {"aliases": ["ENV FEE"]}]}
+    assert evaluate({"items": [MILK, FEE, other, COUPON]}, labels)["arithmetic"] == []

@@ -12,7 +12,7 @@ from tallyproof.corpus.sources import read_source
 from tallyproof.errors import DataError, UsageError
 from tallyproof.labels import Remarks, field_key, understand_all, usual_fields
 from tallyproof.locales import locale_profile
-from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Document, Field
+from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Document, Field, playing
 from tallyproof.model.settings import FieldSetting, Settings
 
 
@@ -39,10 +39,11 @@ def read_own(path: Path, settings: Settings) -> Corpus:
     if fields:
         _note_unlabelled(chosen, remarks)
         _note_unused(settings.field, fields, remarks)
+    fields = fields or _set_fields(settings.field)
     return Corpus(
         root=root.resolve(),
         cases=tuple(_case(entry, checked[entry.path]) for entry in chosen),
-        fields=fields or _set_fields(settings.field),
+        fields=fields + _ruled_fields(entries, fields, settings.field),
         problems=tuple(remarks.notes),
     )
 
@@ -89,6 +90,21 @@ def _set_fields(settings: Mapping[str, FieldSetting]) -> tuple[Field, ...]:
     fields = usual_fields(settings, settings)
     lists = tuple(f"{field_key(field.name)}." for field in fields if field.type == "rows")
     return tuple(field for field in fields if not field_key(field.name).startswith(lists))
+
+
+def _ruled_fields(
+    entries: list[Entry], fields: tuple[Field, ...], settings: Mapping[str, FieldSetting]
+) -> tuple[Field, ...]:
+    """What financial rules check must be asked for, even if no label names it."""
+    rules = [entry.financial_rules for entry in entries if entry.financial_rules]
+    names = []
+    if any(rule.tax_components for rule in rules) and not playing(fields, "tax"):
+        names.append("tax")
+    on_rows = any(r.reconcile_subtotal or r.required_fees or r.non_item_labels for r in rules)
+    if on_rows and all(field.type != "rows" for field in fields):
+        names.append("items")
+    taken = {field_key(field.name) for field in fields}
+    return usual_fields([name for name in names if name not in taken], settings)
 
 
 def _note_unlabelled(entries: list[Entry], remarks: Remarks) -> None:

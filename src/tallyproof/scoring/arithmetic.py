@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from itertools import combinations, product
 
+from msgspec.structs import replace
+
 from tallyproof.locales import currency_decimals
 from tallyproof.model.codec import Record, plain
-from tallyproof.model.corpus import Case, Corpus, Field, FinancialRules, Role, playing
+from tallyproof.model.corpus import ALIASES, Case, Corpus, Field, FinancialRules, Role, playing
 from tallyproof.scoring.parsed import Parsed
 from tallyproof.scoring.values import Key, Rules, fold, label_key, same
 
@@ -24,6 +26,7 @@ class Figures(Record, frozen=True):
     total: Decimal | None
     others: list[Decimal]
     rows: list[dict[Role, Key]] | None  # None where no list of rows was asked for
+    aliases: dict[str, set[str]] = {}  # of labelled rows, by name; all folded
 
     @property
     def gap(self) -> Decimal | None:
@@ -118,9 +121,11 @@ def _rows_to_subtotal(sums: Sums) -> Outcomes:
 @check
 def _required_fees(sums: Sums) -> Outcomes:
     for fee in sums.rules.required_fees if sums.got.rows is not None else ():
+        names = {fold(fee.item_name)}
+        if sums.labelled:
+            names |= sums.labelled.aliases.get(fold(fee.item_name), set())
         found = sum(
-            _name(row) == fold(fee.item_name)
-            and same(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
+            _name(row) in names and same(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
             for row in sums.got.rows or ()
         )
         wrong = f"{fee.item_name} at {fee.line_total} is listed {found} times, not {fee.count}"
@@ -157,6 +162,7 @@ def check_answer(
 def label_figures(case: Case, fields: tuple[Field, ...], *, with_rows: bool = True) -> Figures:
     keys: dict[str, Key] = {}
     rows: dict[str, list[Keys]] = {}
+    aliases: dict[str, set[str]] = {}
     for field in fields:
         label = case.expected.get(field.name)
         if not isinstance(label, list):
@@ -170,7 +176,10 @@ def label_figures(case: Case, fields: tuple[Field, ...], *, with_rows: bool = Tr
                 }
                 for row in label
             ]
-    return _figures(keys, rows, fields)
+            for row in (row for row in label if ALIASES in row):
+                name = fold(str(row.get(playing(field.columns, "name") or "")))
+                aliases.setdefault(name, set()).update(map(fold, row[ALIASES] or ()))
+    return replace(_figures(keys, rows, fields), aliases=aliases)
 
 
 def label_problems(corpus: Corpus) -> list[str]:
