@@ -44,9 +44,12 @@ def _no_zeros(cell: str) -> str:
 
 @SUMS.cause("component", "one charge or deduction was added or left out", apart="type")
 def _component(miss: Miss[Decimal]) -> Fit:
-    if miss.field.role not in ("net", "total"):
+    if miss.field.role not in ("net", "tax", "total"):
         return False
     page, gap = miss.page, abs(miss.got - miss.expected)
+    # Once too often. Once too few is the net or the total, which is another field.
+    if miss.field.role != "tax" and gap == abs(page.amount("tax") or 0):
+        return miss.got not in page.roles and "the tax"
     for role, value in page.header_numbers.items():
         if abs(value) == gap and _COMPONENT.search(role):
             return role

@@ -4,7 +4,8 @@ A ratio would not do: a hundredfold value can be a dropped decimal mark or a cou
 """
 
 import re
-from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+import struct
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP, Decimal
 from typing import NamedTuple
 
 from tallyproof.locales import simplify
@@ -62,6 +63,8 @@ def replay(role: str, value: Decimal, got: Decimal, page: Page, places: int) -> 
 
 
 REPLAYS = Stage[Replay]()
+# Its extra digits would fit other rules by chance, so it is tried alone.
+NOISE = Stage[Miss[Decimal]]()
 SIGNS = Stage[Miss[Decimal]]()
 # Faulty readers that would give up on this number.
 CHOKES = Stage[Replay]()
@@ -71,6 +74,12 @@ def _shortened(value: Decimal, places: int) -> set[Decimal]:
     step = Decimal(1).scaleb(-places)
     roundings = (ROUND_DOWN, ROUND_HALF_UP, ROUND_HALF_EVEN)
     return {(value / step).to_integral_value(rounding) * step for rounding in roundings}
+
+
+@NOISE.cause("single_precision", "the value went through a 32-bit float")
+def _single_precision(miss: Miss[Decimal]) -> Fit:
+    nearest = struct.unpack("f", struct.pack("f", miss.expected))[0]
+    return places_of(miss.got) > places_of(miss.expected) and float(miss.got) == nearest
 
 
 @SIGNS.cause("sign_lost", "the minus sign was dropped")
@@ -128,6 +137,8 @@ def _leading_digits_lost(read: Replay) -> Fit:
 @REPLAYS.cause("cents_dropped", "decimals were cut off or rounded away")
 def _cents_dropped(read: Replay) -> Fit:
     near = abs(read.got - read.value) < 1
+    if near and read.cents and read.got == read.value.to_integral_value(ROUND_UP):
+        return True
     return near and any(read.got in _shortened(read.value, n) for n in range(len(read.cents)))
 
 

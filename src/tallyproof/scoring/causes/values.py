@@ -27,6 +27,8 @@ def explain(miss: Miss[Given]) -> Fits:
 
 
 def _for_number(miss: Miss[Decimal], shapes: Fits) -> Fits:
+    if noise := replays.NOISE(miss):
+        return noise
     fits = shapes | PICKS(miss) | _misread(miss, miss.role, miss.expected)
     if miss.row is None:
         fits = fits | SUMS(miss) or FORMULAS(miss) or _picked_and_misread(miss)
@@ -39,7 +41,7 @@ def _for_spelling(miss: Miss[str], shapes: Fits) -> Fits:
     fits = shapes | PICKS(miss) | WORDS(miss)
     if miss.field.type == "date":
         expected, got = dates.ymd(miss.expected), dates.ymd(miss.got)
-        if expected and got:
+        if expected and got and expected != got:
             fits |= dates.misread(miss.between(expected, got))
     return fits or EDITS(miss)
 

@@ -5,6 +5,7 @@ import re
 from rapidfuzz.distance import OSA
 
 from tallyproof.locales import currency_signs, fold, read_currency, simplify
+from tallyproof.scoring.causes.dates import ymd
 from tallyproof.scoring.causes.page import Miss
 from tallyproof.scoring.causes.table import Fit, Stage
 
@@ -34,6 +35,12 @@ def _id_mangled(miss: Miss[str]) -> Fit:
         return "O and 0, or I and 1"
     if other.endswith(one) and not other.removesuffix(one)[-1].isdigit():
         return "with its caption"
+    if one.isdigit() and miss.got == f"{one.lstrip('0')}.0":
+        return "as a float"
+    if got[: len(expected)] == expected:
+        return "with the text after it"
+    if got == expected[::-1]:
+        return "its parts reversed"
     digits = "".join(filter(str.isdigit, one))
     is_part = f" {' '.join(got)} " in f" {' '.join(expected)} "
     return (is_part or other.lstrip("0") == digits.lstrip("0")) and "only a part"
@@ -56,7 +63,7 @@ def _currency_wrong(miss: Miss[str]) -> Fit:
 
 @WORDS.cause("separator_as_digit", "a date's separators were read as 1 or 7")
 def _separator_as_digit(miss: Miss[str]) -> Fit:
-    if miss.field.type != "date" or miss.printed is None:
+    if miss.field.type != "date" or miss.printed is None or ymd(miss.got):
         return False
     runs = re.findall("[0-9]+", simplify(miss.printed))
     got = re.sub("[^0-9]", "", miss.got)
