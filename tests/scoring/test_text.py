@@ -57,6 +57,7 @@ def test_field_cer_agrees_with_its_definition():
         ({"date": "2026-03-04"}, "on 4 March 2026 at noon", "correct"),
         ({"invoice_number": "0042"}, "No.0042", "correct"),
         ({"invoice_number": "0042"}, "INV-0042", "missing"),
+        ({"invoice_number": "42"}, "42,50 12,42 at 10:42", "missing"),
         ({"merchant": "Aldi"}, "Garibaldi", "missing"),
     ],
 )

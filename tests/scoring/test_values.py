@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from tallyproof import score
+from tallyproof import TallyproofError, evaluate_corpus, score
+from tests.folders import own_corpus
 
 
 def outcome(expected, got, name="total", **options):
@@ -98,3 +99,45 @@ def test_an_unlabelled_field_is_not_scored_and_keys_may_be_nested_or_respelt():
 def test_an_answer_may_be_a_dataclass():
     answer = dataclasses.make_dataclass("Answer", ["total"])(Decimal("7.10"))
     assert score({"total": 7.1}, answer)[0]["outcome"] == "correct"
+
+
+SHOP = {"name": "Corner Shop"}
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "wanted"),
+    [
+        (SHOP, [SHOP], "correct"),
+        (SHOP, {"value": SHOP, "confidence": 0.9}, "correct"),
+        (SHOP, [SHOP, {"name": "Other"}], "missing"),
+        ([SHOP], [{"value": SHOP, "confidence": 0.9}], "correct"),
+        (None, {"name": None, "city": {"value": ""}}, "correct"),
+        (None, SHOP, "invented"),
+        ({"value": "Corner Shop"}, "Corner Shop", "correct"),
+        ({"value": "Corner Shop", "confidence": 0.9, "page": 1}, "Corner Shop", "correct"),
+    ],
+)
+def test_wrappers_around_objects_and_rows_do_not_count(expected, got, wanted):
+    assert outcome(expected, got, "seller") == wanted
+
+
+def test_a_name_may_be_a_value_on_one_document_and_an_object_on_another():
+    labels = {"a": {"seller": "Corner Shop"}, "b": {"seller": SHOP}}
+    result = evaluate_corpus(own_corpus(labels), lambda path, fields: labels[path.stem])
+    assert [verdict["outcome"] for verdict in result["verdicts"]] == ["correct"] * 2
+
+
+@pytest.mark.parametrize("got", ["12x", "12 kg", "12g", "12個", "12 Stk.", "12B", "12 A", "12O"])
+def test_a_unit_is_dropped_from_a_number_and_a_stray_letter_is_not(got):
+    assert outcome(12, got, "quantity") == ("wrong" if got[-1] in "ABO" else "correct")
+
+
+@pytest.mark.parametrize("got", ["2026-03-04+01:00", "2026-03-04Z", "Wed Mar 04 10:15:00 CET 2026"])
+def test_a_time_zone_does_not_hide_the_day(got):
+    assert outcome("2026-03-04", got, "date") == "correct"
+
+
+@pytest.mark.parametrize(("expected", "tolerance"), [([1], 0), ({"total": 1}, "NaN"), ({}, -1)])
+def test_unusable_labels_or_tolerance_are_refused(expected, tolerance):
+    with pytest.raises(TallyproofError):
+        score(expected, {"total": 2}, amount_tolerance=tolerance)

@@ -8,8 +8,11 @@ from tallyproof import locales
 from tallyproof.model.corpus import Field, FieldType
 
 # What a till prints around a quantity or a rate: "x2", "2 x", "1.5 kg", "19 %".
+# Few single letters are units: "12B" and "12O" are not 12.
 _COUNTED = re.compile(
-    r"[x×*%]?\s*([-−+]?[.,]?\d(?:[\d.,'’\s]*\d)?)\s*(?:[×*%]|[^\W\d_]+\.?)?", re.I
+    r"[x×*%]?\s*([-−+]?[.,]?\d(?:[\d.,'’\s]*\d)?)\s*"
+    r"(?:[×*%]|(?:[^\W\d_]{2,}|[^\W\d_a-z]|[ghlmtux])\.?)?",
+    re.I,
 )
 
 

@@ -187,7 +187,11 @@ def _unwrapped(value: Any) -> Any:
         if isinstance(value, _LISTS) and len(value) == 1:
             value = value[0]
         # Labels are often an extractor's answers, corrected.
-        elif isinstance(value, dict) and value.keys() == {"value", "confidence"}:
+        elif (
+            isinstance(value, dict)
+            and "value" in value
+            and ("confidence" in value or len(value) == 1)
+        ):
             value = value["value"]
         else:
             return value

@@ -13,13 +13,15 @@ from tallyproof.locales.registry import Locale, profile_tags, resolve, shipped_p
 from tallyproof.model.corpus import CONTROL
 
 _ORDERS = ("DMY", "MDY", "YMD")
-_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:Z|[+-][0-9]{2}:[0-9]{2})?")
 _ISO_BASIC = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
 _TIME = re.compile(
     r"(?:(?<=[0-9])t|(?<![0-9]))[0-9]{1,2}"
     r"(?:[:h][0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
     r"|\.[0-9]{2}(?= ?(?:uhr|uur|น))|[時时시] ?(?:[0-9]{1,2}[分분] ?)?(?:[0-9]{1,2}[秒초])?)"
-    r"(?![0-9])(?: ?[ap]\.? ?m\b\.?)?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-][0-9]{2}:?[0-9]{2}(?![./-]))?"
+    r"(?![0-9])(?: ?[ap]\.? ?m\b\.?)?"
+    r"(?: ?(?:z|utc|gmt|[cemp][ds]t|[cew]es?t|[bijk]st|mes?z)\b)?"
+    r"(?: ?[+-][0-9]{2}:?[0-9]{2}(?![./-]))?"
 )
 _UNITS = re.compile(r"([0-9]+|元) ?[年년] ?([0-9]+) ?[月월] ?([0-9]+) ?[日일号號]?")
 _LETTERS = r"""[^0-9\s.,/\-–()\[\]«»"']+"""

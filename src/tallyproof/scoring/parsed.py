@@ -1,12 +1,11 @@
 """An answer's fields, found under their names and read by their types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tallyproof.labels import field_key
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Field, playing
-from tallyproof.model.shape import flatten
 from tallyproof.scoring.values import Key, Rules, Value, read_value, unwrap
 
 ParsedRow = dict[str, Value]
@@ -54,15 +53,24 @@ def parse(answer: Mapping[str, Any], fields: tuple[Field, ...], rules: Rules) ->
 def _by_name(answer: Mapping[str, Any], fields: tuple[Field, ...]) -> dict[str, Any]:
     """The answer's entries for these fields. Nesting, case and spacing of keys do not matter."""
     found = {field.name: answer[field.name] for field in fields if field.name in answer}
-    if len(found) in (len(fields), len(answer)):
+    if len(found) == len(fields):
         return found
     wanted = {field_key(field.name): field.name for field in fields if field.name not in found}
-    taken = set(found)
-    rest = {key: value for key, value in answer.items() if key not in taken}
-    for key, value in flatten(rest, keep=lambda name, _: field_key(name) in wanted).items():
+    for key, value in _members(answer, ""):
         if name := wanted.get(field_key(key)):
             found.setdefault(name, value)
     return found
+
+
+def _members(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Every member by its dotted name, also within a list of one and a confidence wrapper."""
+    for key, value in nested.items():
+        yield prefix + key, value
+        inner = value[0] if type(value) is list and len(value) == 1 else value
+        if type(inner) is dict:
+            yield from _members(inner, f"{prefix}{key}.")
+            if type(inner.get("value")) is dict:
+                yield from _members(inner["value"], f"{prefix}{key}.")
 
 
 def _parse_rows(raw: Any, columns: tuple[Field, ...], rules: Rules) -> list[ParsedRow]:
@@ -74,6 +82,8 @@ def _parse_rows(raw: Any, columns: tuple[Field, ...], rules: Rules) -> list[Pars
             continue
         if not isinstance(item, dict):
             item = {bare: item}
+        elif type(item.get("value")) is dict and item.keys() <= {"value", "confidence"}:
+            item = item["value"]
         cells = item if item.keys() == names else _by_name(item, columns)
         row = {}
         for column in columns:

@@ -23,7 +23,8 @@ class OcrText:
             return label in self._dates
         if field.type == "id":
             # "0042" is not in "INV-0042", but is in "No.0042".
-            pattern = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-/])(?<![0-9]\.){}(?![-/.]?[A-Za-z0-9])"
+            pattern = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-/])(?<![0-9][.,:]){}"
+            pattern += r"(?![-/.]?[A-Za-z0-9])(?![,:][0-9])"
             return bool(re.search(pattern.format(re.escape(label.strip())), self._text))
         if field.role == "currency" and (read_currency(label) or label) in self._currencies:
             return True

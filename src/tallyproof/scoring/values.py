@@ -93,12 +93,12 @@ def read_value(raw: Any, field: Field, rules: Rules) -> Value:
             return read_value(unwrap(raw[0])[0], field, rules)
         several = [_spell(unwrap(item)[0]) for item in raw]
         return Value((repr(several),), several, None)
+    if kind is not dict:
+        return read_value(_spell(raw), field, rules)
+    if all(read_value(unwrap(member)[0], field, rules) is NO_VALUE for member in raw.values()):
+        return NO_VALUE
     # Figures inside an object, as in {"amount": 5}, are not the field's value.
-    return (
-        Value((_spell(raw),), _spell(raw), None)
-        if kind is dict
-        else read_value(_spell(raw), field, rules)
-    )
+    return Value((_spell(raw),), _spell(raw), None)
 
 
 def _spell(raw: Any) -> str:

@@ -24,7 +24,7 @@ _NOWHERE = Path()
 
 
 def score(
-    expected: Mapping[str, Any],
+    expected: Any,
     got: Any,
     locale: str | None = None,
     *,
@@ -43,7 +43,12 @@ def score(
         tolerance = exact(msgspec.convert(amount_tolerance, Decimal))
     except msgspec.ValidationError as error:
         raise UsageError(f"score cannot use its field or amount_tolerance: {error}.") from None
-    fields, case = understand(expected, locale=locale, currency=currency, field=settings)
+    if not tolerance.is_finite() or tolerance < 0:
+        raise UsageError("amount_tolerance must be an amount of 0 or more.")
+    labels = expected if isinstance(expected, Mapping) else make_plain(expected)
+    if not isinstance(labels, Mapping):
+        raise UsageError(f"score needs the labels as a dict, not {type(expected).__name__}.")
+    fields, case = understand(labels, locale=locale, currency=currency, field=settings)
     case = msgspec.structs.replace(case, complete_items=complete_items)
     rules = Rules(locale_profile(locale), case.currency, tolerance, canonical)
     call = Call(case.id, locale or NO_LOCALE, CLEAN, 0)

@@ -21,7 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = "\t;|,"  # the comma last, because it is the likeliest within a header
 _TOP_ROWS = 200  # in which the header and the first document must stand
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')  # how exports keep Excel from dropping leading zeros
-_JSON_ROWS = re.compile(r'\[\s*(?:\{\s*"|\]$)')
+_JSON_ROWS = re.compile(r"""\[\s*(?:\{\s*["']|\]$)""")
 
 
 def read_csv(
