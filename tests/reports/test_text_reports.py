@@ -136,3 +136,10 @@ def test_a_gate_with_nothing_to_measure_is_named_beside_the_verdict(tmp_path):
     reports = reported(tmp_path, "run", corpus, *flags)
     assert re.match(r"MEASURED .* 1 not measured\n\n.*\n  not measured max_flip", reports.terminal)
     assert outcomes(reports.text("junit.xml"))["max_flip_rate"] == ["skipped"]
+
+
+def test_a_run_without_a_verdict_tells_of_its_failed_calls_before_its_findings(tmp_path):
+    documents = own_documents(tmp_path, {"a": {"total": "1.00"}, "b": {"total": "2.00"}})
+    reports = reported(tmp_path, "run", documents, "--extractor", saved(tmp_path, {"a": {}}))
+    for text in (reports.terminal, reports.text("report.html")):
+        assert text.index("There is no saved answer for b.png") < text.index("Findings")

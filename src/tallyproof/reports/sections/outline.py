@@ -10,9 +10,9 @@ def run_sections(run: JudgedRun, audience: Audience) -> list[Section]:
     result = run.result
     sections = [
         verdict.problems(result.problems, audience),
+        verdict.errors(result, audience),
         verdict.cautions(run, audience),
         verdict.findings(result, audience),
-        verdict.errors(result, audience),
         accuracy.fields(result),
         accuracy.rows(result),
         accuracy.headline(result, audience),

@@ -30,7 +30,7 @@ def cautions(run: JudgedRun, audience: Audience) -> Section:
     blocks: list[Block] = [
         Item([Span("not measured", "warn"), f" {gate.name}: {gate.detail}"])
         for gate in run.result.gates
-        if gate.passed is None
+        if gate.passed is None and not run.result.problems
     ]
     if audience.sees_values:
         blocks += [*_label_cautions(run.corpus.problems), *_machine_cautions(run.record.observed)]
