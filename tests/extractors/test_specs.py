@@ -27,7 +27,8 @@ def test_a_named_extractor_keeps_its_own_settings_and_takes_the_other_flags():
 
 
 @pytest.mark.parametrize(
-    ("spec", "jobs", "repeats"), [("ollama:m", 1, 3), ("llm", 8, 1), ("ocr", None, 1)]
+    ("spec", "jobs", "repeats"),
+    [("ollama:m", 1, 3), ("llm", 8, 1), ("https://host/x", 8, 1), ("ocr", None, 1)],
 )
 def test_each_kind_has_its_own_pace(spec, jobs, repeats):
     found = traits(resolve(spec, Settings()))

@@ -8,14 +8,13 @@ LIVE_CASES   how many receipts to generate (default: 2)
 
 import os
 import socket
-import subprocess
 import time
 
 import httpx2
 import pytest
 
 from tallyproof import generate_corpus
-from tallyproof.extractors.programs import end_process_tree
+from tallyproof.extractors.programs import end_process_tree, start_process_tree
 
 START_SECONDS = 60
 
@@ -47,12 +46,11 @@ def ollama(models, tmp_path_factory):
         settings["OLLAMA_MODELS"] = store
     log = tmp_path_factory.mktemp("ollama") / "serve.log"
     with log.open("wb") as output:
-        server = subprocess.Popen(
+        server = start_process_tree(
             [os.environ.get("LIVE_OLLAMA") or "ollama", "serve"],
             env=os.environ | settings,
             stdout=output,
             stderr=output,
-            start_new_session=True,
         )
     try:
         deadline = time.monotonic() + START_SECONDS

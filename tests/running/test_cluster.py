@@ -33,21 +33,35 @@ def cluster(tmp_path_factory):
     try:
         with Client(scheduler_file=home / "scheduler.json", timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield read_json(home / "scheduler.json")["address"], processes[1:]
+        yield read_json(home / "scheduler.json")["address"], processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
+def answers():
+    return sum(p.read_bytes().count(b"\n") for p in Path().glob(".tallyproof/runs/*/*.jsonl"))
+
+
+def test_a_lost_scheduler_ends_the_run_in_one_line_with_its_answers_saved(cluster):
+    address, (scheduler, *_) = cluster
+    Path("bin").mkdir()
+    Path("bin/read.py").write_text("import time; time.sleep(0.3); print('{\"total\": 1}')")
+    spec = f'command:"{sys.executable}" bin/read.py {{file}}'
+    process = start("run", own_corpus(totals(40)), "--extractor", spec, "--cluster", address)
+    wait_until(lambda: answers() or process.poll() is not None)
+    scheduler.kill()
+    ran = finish(process)
+    assert (ran.code, len(ran.err.splitlines()), "tallyproof resume" in ran.err) == (2, 1, True)
+    # The workers have no bin/read.py of their own.
+    assert b'"fields":{"total":1}' in (latest_run() / "answers.jsonl").read_bytes()
+
+
 def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster):
-    address, workers = cluster
+    address, (_, *workers) = cluster
     run = ("run", own_corpus(totals(14)), "--extractor", python_spec(BY_PIXEL), "--json")
     process = start(*run, "--cluster", address)
-
-    def answers():
-        return sum(p.read_bytes().count(b"\n") for p in Path().glob(".tallyproof/runs/*/*.jsonl"))
-
     wait_until(lambda: answers() >= 3 or process.poll() is not None)
     workers[0].kill()
     remote = finish(process)

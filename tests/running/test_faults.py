@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -81,6 +82,38 @@ def test_a_stopped_run_keeps_its_answers_leaves_no_process_and_resumes(how):
     assert tallyproof("rescore", "latest").code == 2
     assert tallyproof("resume", sorted(latest_run().parent.iterdir())[0]).code == 0
     assert (len(pids()), read_json("out.json")["complete"]) == (5, True)
+
+
+@posix
+@pytest.mark.parametrize("kind", ["python", "command"])
+def test_kill_9_leaves_neither_a_program_nor_a_prepared_page(kind):
+    spec = python_spec("Path('pids.txt').write_text(str(os.getpid())); time.sleep(600)")
+    if kind == "command":
+        code = "from mine import *; extract(Path('x'), [])"
+        spec = f'command:"{sys.executable}" -c "{code}" {{file}}'
+    temporary = Path("temporary").absolute()
+    temporary.mkdir()
+    process = start(
+        *("run", own_corpus(totals(1)), "--extractor", spec, "--max-side", 100),
+        env=os.environ | {"TMPDIR": str(temporary)},
+    )
+    wait_until(lambda: Path("pids.txt").exists() and pids())
+    assert list(temporary.rglob("*.png"))
+    process.kill()
+    wait_until(lambda: not alive(*pids()) and not list(temporary.iterdir()))
+    finish(process)
+
+
+def test_a_finished_run_leaves_its_caller_no_child_process():
+    before = set(psutil.Process().children())
+    evaluate_corpus(own_corpus(totals(1)), python_spec("return label"))
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_script_that_is_edited_during_the_run_makes_it_incomplete():
+    Path("mine.py").write_text("open(__file__, 'a').write('#'); print('{}')")
+    with pytest.raises(IncompleteRunError, match="digest changed"):
+        evaluate_corpus(own_corpus(totals(1)), f'command:"{sys.executable}" mine.py {{file}}')
 
 
 @posix

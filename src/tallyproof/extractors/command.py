@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from tallyproof.corpus.files import file_sha256
 from tallyproof.errors import UsageError
-from tallyproof.extractors.identity import file_digest
+from tallyproof.extractors.contract import users_code
 from tallyproof.extractors.programs import run_program, split_command
 from tallyproof.extractors.replies import parse_json
 from tallyproof.model.answers import Description
@@ -12,6 +13,10 @@ from tallyproof.model.codec import digest
 from tallyproof.model.credentials import expand
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".sh", ".ps1", ".jar", ".r")
+
+
+def scripts_in(words: list[str]) -> list[str]:
+    return [word for word in words[1:] if word.lower().endswith(_SCRIPTS)]
 
 
 class CommandExtractor:
@@ -23,18 +28,20 @@ class CommandExtractor:
                 "The command has no {file}, so it would never see a document. "
                 'Write it as "command:prog {file}".'
             )
-        words = split_command(line)
-        self._words = [expand(word) for word in words]
+        self._written = split_command(line)
+        self._words = [expand(word) for word in self._written]
         self._timeout = timeout
-        scripts = [word for word in words[1:] if word.lower().endswith(_SCRIPTS)]
-        code = [Path(script) for script in scripts if Path(script).is_file()] or [Path(words[0])]
-        self._description = Description(
-            name="command:" + " ".join(Path(word).name for word in (words[0], *scripts)),
-            digest=digest([[Path(word).name for word in words], [*map(file_digest, code)]]),
-        )
 
     def describe(self) -> Description:
-        return self._description
+        """Hashed anew each time: every call reads the script again, so an edit would count."""
+        program, scripts = self._written[0], scripts_in(self._written)
+        code = [script for script in scripts if Path(script).is_file()] or [program]
+        with users_code("program"):
+            hashes = [file_sha256(file) for file in code]
+        return Description(
+            name="command:" + " ".join(Path(word).name for word in (program, *scripts)),
+            digest=digest([[Path(word).name for word in self._written], hashes]),
+        )
 
     def extract(self, image_path: Path, field_list: list[str]) -> Any:
         # Absolute, so that a file called "-x.png" is not taken for a flag.

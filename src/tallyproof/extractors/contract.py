@@ -117,9 +117,10 @@ class Extractor:
         if not isinstance(text, str | None):
             raise invalid('has a "text" that is not a string')
         # Scored as it stands, {"error": "busy"} would count as a document with nothing read.
-        complains = isinstance(raw, dict) and raw.get("error") and "error" not in tops
-        if complains and not text and not _answers_any(fields, asked):
-            raise CallError('The reply holds an "error" and no answer.', "error in reply")
+        complaint = _complaint(raw)
+        if complaint and complaint not in tops and not text and not _answers_any(fields, asked):
+            message = f'The reply holds no answer, and its "{complaint}" tells of a failure.'
+            raise CallError(message, "error in reply")
         check_limits(reply, fields)
         return Answer(
             call=call,
@@ -178,6 +179,19 @@ def _extract_function(target: Any) -> Callable[[Path, list[str]], Any]:
     except ValueError:
         pass  # A compiled function may publish no signature.
     return function
+
+
+def _complaint(reply: Any) -> str | None:
+    """The key under which a reply says that the call failed."""
+    if not isinstance(reply, dict):
+        return None
+    signs = {
+        "error": reply.get("error"),
+        "errors": reply.get("errors"),
+        "success": reply.get("success") is False,
+        "status": str(reply.get("status")).lower() in ("error", "failed", "failure"),
+    }
+    return next((key for key, sign in signs.items() if sign), None)
 
 
 def _answers_any(fields: dict[str, Any], asked: list[str]) -> bool:

@@ -1,22 +1,16 @@
 """An extractor's description: what it says of itself, over what can be seen from its code."""
 
 import functools
-import hashlib
 import inspect
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from tallyproof.corpus.files import file_sha256
 from tallyproof.errors import UsageError
 from tallyproof.extractors.replies import make_plain
 from tallyproof.model.answers import Description
 from tallyproof.model.credentials import is_secret_name
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def default_description(target: Any, name: str | None) -> Description:
@@ -25,7 +19,7 @@ def default_description(target: Any, name: str | None) -> Description:
         target = target.func
     code = inspect.unwrap(target) if inspect.isroutine(target) else type(target)
     try:
-        digest = file_digest(Path(inspect.getfile(code)))
+        digest = file_sha256(inspect.getfile(code))
     except (TypeError, OSError):  # typed at a prompt, or compiled
         digest = None
     own_name = f"python:{code.__module__}:{code.__qualname__}"

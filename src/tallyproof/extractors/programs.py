@@ -1,36 +1,38 @@
 """Running a user's program with no shell, within a time, and with nothing left behind."""
 
-import atexit
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
+from typing import Any
 
+from tallyproof import janitor
 from tallyproof.errors import CallError, UsageError
 from tallyproof.extractors.replies import MAX_REPLY_BYTES, timed_out, too_large
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
 _SIZE_CHECK_SECONDS = 0.01
 
-_running: set["subprocess.Popen[bytes]"] = set()
 
-
-def split_command(line: str) -> list[str]:
-    """A command line's words, the first being the program's full path."""
+def words_of(line: str) -> list[str]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
     if sys.platform == "win32":
         lexer.escape = ""  # there, a backslash separates folders
     try:
-        words = list(lexer)
+        return list(lexer)
     except ValueError as error:
         raise UsageError(f"The command cannot be read: {str(error).lower()}.") from None
+
+
+def split_command(line: str) -> list[str]:
+    """A command line's words, the first being the program's full path."""
+    words = words_of(line)
     if shell := _SHELL_WORDS.intersection(words):
         raise UsageError(f'A command runs with no shell, so "{min(shell)}" needs a script.')
     name = words[0] if words else ""
@@ -47,17 +49,13 @@ def run_program(words: list[str], timeout: float) -> bytes:
     """The program's stdout. Its stderr is ours."""
     # Unlike a pipe, a file cannot be held open against us by a child that outlives the program.
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=output, start_new_session=True
-        )
-        _running.add(process)
+        process = start_process_tree(words, stdin=subprocess.DEVNULL, stdout=output)
         try:
             status = _wait(process, output.fileno(), timeout)
         finally:
             end_process_tree(process)
         if status != 0:
-            ended = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-            raise CallError(f"The command {ended}.", ended)
+            raise CallError(f"The command {how_ended(status)}.", how_ended(status))
         output.seek(0)
         return output.read(MAX_REPLY_BYTES)
 
@@ -75,21 +73,18 @@ def _wait(process: "subprocess.Popen[bytes]", output: int, timeout: float) -> in
             raise timed_out(timeout)
 
 
+def start_process_tree(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """In a session of its own: Ctrl-C is for us, and we then end the whole tree."""
+    process = subprocess.Popen(words, start_new_session=True, **options)
+    janitor.watch(process.pid)
+    return process
+
+
 def end_process_tree(process: "subprocess.Popen[bytes]") -> None:
     """End the program and all that it started."""
-    if sys.platform == "win32":
-        if process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        # macOS answers PermissionError for a group that holds only zombies.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+    janitor.clear(process.pid)
     process.wait()
-    _running.discard(process)
 
 
-@atexit.register
-def end_programs() -> None:
-    """After Ctrl-C, the threads that wait on programs may never get to end them."""
-    for process in list(_running):
-        end_process_tree(process)
+def how_ended(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"exited with {status}"

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from tallyproof.corpus.files import file_sha256
 from tallyproof.errors import CallError, DataError, UsageError
-from tallyproof.extractors.identity import file_digest
 from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_json, too_large
 from tallyproof.model.answers import Description
 from tallyproof.model.codec import Record, digest
@@ -139,5 +139,5 @@ def _composed(name: str) -> str:
 
 def _digest(content: Path | bytes) -> str:
     return (
-        file_digest(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
+        file_sha256(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
     )

@@ -15,6 +15,7 @@ from tallyproof.model.settings import Settings
 _TIMEOUT = 120.0
 # A local model may have to load first, and may run on a CPU.
 _MODEL_TIMEOUT = 600.0
+_HOSTED_JOBS = 8
 _SHARED_FLAGS = ("map", "language", "upload_field", "context_tokens", "output_tokens")
 
 
@@ -89,9 +90,9 @@ _KINDS = {
     "python": _Kind(("python:FILE.py:NAME",), _python, Traits(process=True)),
     "command": _Kind(("command:PROGRAM {file}",), _command, Traits()),
     "http": _Kind(("http://URL",), _upload, Traits()),
-    "https": _Kind(("https://URL",), _upload, Traits()),
+    "https": _Kind(("https://URL",), _upload, Traits(jobs=_HOSTED_JOBS)),
     "saved": _Kind(("saved:PATH",), _saved, Traits(replays=True)),
-    "llm": _Kind(("llm", "llm:MODEL"), _llm, Traits(jobs=8), _MODEL_TIMEOUT),
+    "llm": _Kind(("llm", "llm:MODEL"), _llm, Traits(jobs=_HOSTED_JOBS), _MODEL_TIMEOUT),
     "ollama": _Kind(("ollama:MODEL",), _ollama, Traits(repeats=3), _MODEL_TIMEOUT),
 }
 

@@ -1,17 +1,20 @@
 """Calls made on a Dask cluster. Documents and a local extractor file travel with the tasks."""
 
+import logging
 import secrets
-import tempfile
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
 from tallyproof.errors import UsageError, needs_extra
+from tallyproof.extractors.command import scripts_in
+from tallyproof.extractors.programs import words_of
+from tallyproof.extractors.python import split_reference
+from tallyproof.janitor import Scratch
 from tallyproof.model.answers import Answer, Description
 from tallyproof.model.codec import decode_as, encode
 from tallyproof.running.jobs import Job, Setup, failed
@@ -19,6 +22,8 @@ from tallyproof.running.process import WorkerProcess
 from tallyproof.version import __version__
 
 _CONNECT_SECONDS = 10
+_RESTART_SECONDS = 20  # for a worker to come back when none is left
+_IDLE_SECONDS = 60.0
 
 
 class Cluster:
@@ -27,6 +32,8 @@ class Cluster:
     def __init__(self, address: str, setup: Setup, timeout: float) -> None:
         with needs_extra("dask", "--cluster"):
             from distributed import Client
+        # It logs pages of traceback for a lost connection, which we tell of in one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
         self._token = secrets.token_hex(8)
         self._kit = (self._token, __version__, *_packed(setup), timeout)
         try:
@@ -39,7 +46,9 @@ class Cluster:
             raise UsageError(f"The Dask scheduler at {address} has no workers. Start some.")
 
     def describe(self) -> Description:
-        described = self._client.run(_describe, self._kit)
+        with _reachable():
+            self._await_worker()
+            described = self._client.run(_describe, self._kit)
         descriptions = [decode_as(found, Description) for found in described.values()]
         if len({encode(replace(found, observed={})) for found in descriptions}) != 1:
             raise UsageError(
@@ -53,32 +62,62 @@ class Cluster:
 
         source = Path(job.source)
         sent = encode(replace(job, source=source.name))
-        # The scheduler gives a lost worker's tasks to another.
-        task = self._client.submit(_answer, self._kit, sent, source.read_bytes(), pure=False)
+        document = source.read_bytes()
+        with _reachable():
+            # The scheduler gives a lost worker's tasks to another.
+            task = self._client.submit(_answer, self._kit, sent, document, pure=False)
+            while True:
+                try:
+                    return decode_as(task.result(_CONNECT_SECONDS), Answer)
+                except KilledWorker:
+                    message = "Every cluster worker that took this document died."
+                    return failed(job, "crashed", message)
+                except TimeoutError:
+                    self._await_worker()
+
+    def _await_worker(self) -> None:
+        """A scheduler with no worker would keep a task for ever."""
         try:
-            return decode_as(task.result(), Answer)
-        except KilledWorker:
-            return failed(job, "crashed", "Every cluster worker that took this document died.")
+            self._client.wait_for_workers(1, timeout=_RESTART_SECONDS)
+        except TimeoutError:
+            raise UsageError("The cluster has no workers left. Start some.") from None
 
     def close(self) -> None:
         if self._client.status == "running":
-            with suppress(OSError):
+            with suppress(UsageError), _reachable():
                 self._client.run(_release, self._token, on_error="ignore")
         self._client.close()
 
 
+@contextmanager
+def _reachable() -> Iterator[None]:
+    from distributed.client import ClosedClientError
+
+    try:
+        yield
+    except (CancelledError, ClosedClientError, OSError):
+        raise UsageError("The connection to the cluster is lost.") from None
+    except ImportError as error:
+        raise UsageError(f"The cluster's workers need tallyproof {__version__}: {error}.") from None
+
+
 def _packed(setup: Setup) -> tuple[bytes, dict[str, bytes]]:
-    """The setup, and the local files that it names: a one-file extractor, and a mapping."""
+    """The setup, and the local files that it names: an extractor's script, and a mapping."""
     options, files = setup.options, {}
     assert options
     kind, _, reference = options.spec.partition(":")
     if kind == "python":
-        module, _, name = reference.rpartition(":")
+        module, name = split_reference(reference)
         file = Path(module if module.endswith(".py") else f"{module}.py")
         if file.is_file():
             files[file.name] = file.read_bytes()
             if module.endswith(".py"):
                 options = replace(options, spec=f"python:{file.name}:{name}")
+    if kind == "command":
+        words = words_of(reference)
+        for file in map(Path, [*words[:1], *scripts_in(words)]):
+            if not file.anchor and ".." not in file.parts and file.is_file():
+                files[file.as_posix()] = file.read_bytes()
     if isinstance(options.map, str) and (file := Path(options.map)).is_file():
         files[file.name] = file.read_bytes()
         options = replace(options, map=file.name)
@@ -90,9 +129,24 @@ def _packed(setup: Setup) -> tuple[bytes, dict[str, bytes]]:
 
 Kit = tuple[str, str, bytes, dict[str, bytes], float]
 
-_lock = threading.Lock()
-_idle: defaultdict[str, list[WorkerProcess]] = defaultdict(list)
-_started: defaultdict[str, list[tuple[WorkerProcess, Any]]] = defaultdict(list)
+
+class _Pool:
+    """One run's processes on one cluster worker, and the folder that they work in."""
+
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.folder = Scratch()
+        self.started: list[WorkerProcess] = []
+        self.idle: list[WorkerProcess] = []
+        self.expiry: threading.Timer | None = None
+        for name, content in files.items():
+            file = self.folder.path / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch(0o700)
+            file.write_bytes(content)
+
+
+_lock = threading.RLock()
+_pools: dict[str, _Pool] = {}
 
 
 @contextmanager
@@ -101,20 +155,22 @@ def _worker(kit: Kit) -> Iterator[WorkerProcess]:
     if version != __version__:
         raise UsageError(f"The cluster has tallyproof {__version__}, and this is {version}.")
     with _lock:
-        if _idle[token]:
-            worker = _idle[token].pop()
-        else:
-            folder = tempfile.TemporaryDirectory("-tallyproof", ignore_cleanup_errors=True)
-            for name, content in files.items():
-                Path(folder.name, name).write_bytes(content)
-            worker = WorkerProcess(decode_as(setup, Setup), timeout, Path(folder.name))
-            _started[token].append((worker, folder))
+        pool = _pools[token] = _pools.get(token) or _Pool(files)
+        if not pool.idle:
+            pool.started.append(WorkerProcess(decode_as(setup, Setup), timeout, pool.folder.path))
+            pool.idle.append(pool.started[-1])
+        worker = pool.idle.pop()
     try:
         yield worker
     finally:
         with _lock:
-            if token in _started:
-                _idle[token].append(worker)
+            pool.idle.append(worker)
+            # A run that is killed never says that it is over.
+            if pool.expiry:
+                pool.expiry.cancel()
+            pool.expiry = threading.Timer(_IDLE_SECONDS, _release_idle, [token])
+            pool.expiry.daemon = True
+            pool.expiry.start()
 
 
 async def _describe(kit: Kit) -> bytes:
@@ -130,16 +186,22 @@ async def _describe(kit: Kit) -> bytes:
 
 def _answer(kit: Kit, sent: bytes, document: bytes) -> bytes:
     job = decode_as(sent, Job)
-    with _worker(kit) as worker, tempfile.TemporaryDirectory("-tallyproof") as folder:
-        source = Path(folder, job.source)
+    with _worker(kit) as worker, Scratch() as folder:
+        source = folder / job.source
         source.write_bytes(document)
         return encode(worker.answer(replace(job, source=str(source))))
 
 
+def _release_idle(token: str) -> None:
+    with _lock:
+        if (pool := _pools.get(token)) and len(pool.idle) == len(pool.started):
+            _release(token)
+
+
 def _release(token: str) -> None:
     with _lock:
-        _idle.pop(token, None)
-        started = _started.pop(token, [])
-    for worker, folder in started:
-        worker.close()
-        folder.cleanup()
+        pool = _pools.pop(token, None)
+    if pool:
+        for worker in pool.started:
+            worker.close()
+        pool.folder.close()

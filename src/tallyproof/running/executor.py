@@ -1,12 +1,12 @@
 """Spreading a run's calls over its callers."""
 
-import os
 import queue
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
+from tallyproof.cores import cores
 from tallyproof.errors import UsageError
 from tallyproof.extractors.contract import Extractor
 from tallyproof.extractors.specs import load, traits
@@ -107,11 +107,6 @@ class Executor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 def _in_threads(work: Callable[[Caller], None], callers: Iterable[Caller]) -> None:

@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 
 from tallyproof.extractors.contract import Extractor
+from tallyproof.janitor import Scratch
 from tallyproof.model.answers import Answer, Description
 from tallyproof.running.jobs import Job, Setup, perform, timed_out
 
@@ -17,16 +18,16 @@ class InProcess:
         self._extractor = extractor
         self._setup = setup
         self._timeout = timeout
-        self._scratch = tempfile.TemporaryDirectory("-tallyproof", ignore_cleanup_errors=True)
+        self._scratch = Scratch()
 
     def describe(self) -> Description:
         return self._extractor.describe()
 
     def answer(self, job: Job) -> Answer:
         if self._timeout is None:
-            return perform(self._extractor, self._setup, job, Path(self._scratch.name))
+            return perform(self._extractor, self._setup, job, self._scratch.path)
         # A call that is given up may still be reading its page, so it gets a folder of its own.
-        scratch = Path(tempfile.mkdtemp(dir=self._scratch.name))
+        scratch = Path(tempfile.mkdtemp(dir=self._scratch.path))
         done: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         threading.Thread(
             target=lambda: done.put(perform(self._extractor, self._setup, job, scratch)),
@@ -38,4 +39,4 @@ class InProcess:
             return timed_out(job, self._timeout)
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._scratch.close()

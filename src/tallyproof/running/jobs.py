@@ -5,11 +5,11 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from tallyproof.corpus.files import file_sha256
 from tallyproof.corpus.inputs import prepare_input
 from tallyproof.errors import DataError
 from tallyproof.extractors import replies
 from tallyproof.extractors.contract import Extractor, safe_message
-from tallyproof.extractors.identity import file_digest
 from tallyproof.model.answers import Answer, Call, Description, Failure
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Document, Field
@@ -64,7 +64,7 @@ def perform(extractor: Extractor, setup: Setup, job: Job, scratch: Path) -> Answ
         message = safe_message(str(error).replace(job.source, source.name))
         return failed(job, "page not prepared", message)
     try:
-        sha256 = job.document.sha256 if path == source else file_digest(path)
+        sha256 = job.document.sha256 if path == source else file_sha256(path)
         answer = extractor.answer(job.call, path, names)
         return replace(answer, input_sha256=sha256, size=_size(path) if answer.boxes else None)
     finally:

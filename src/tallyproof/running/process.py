@@ -2,14 +2,14 @@
 
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from tallyproof.errors import UsageError
-from tallyproof.extractors.programs import end_process_tree
+from tallyproof.extractors.programs import end_process_tree, how_ended, start_process_tree
+from tallyproof.janitor import Scratch
 from tallyproof.model.answers import Answer, Description
 from tallyproof.model.codec import Record, decode_as, encode
 from tallyproof.running.jobs import Job, Setup, failed, timed_out
@@ -31,7 +31,7 @@ class WorkerProcess:
         self._setup = setup
         self._timeout = timeout
         self._directory = directory
-        self._scratch = tempfile.TemporaryDirectory("-tallyproof", ignore_cleanup_errors=True)
+        self._scratch = Scratch()
         self._lock = threading.Lock()
         self._closed = False
         self._loaded = False
@@ -65,17 +65,16 @@ class WorkerProcess:
         with self._lock:
             self._closed = True
             self._end(self._process, patience=_PARTING_SECONDS)
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def _launch(self) -> "subprocess.Popen[bytes]":
-        process = subprocess.Popen(
+        process = start_process_tree(
             [sys.executable, "-c", _BOOT.format("tallyproof.running.worker"), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self._directory,
-            start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers
         )
-        _send(process, Start(self._setup, self._scratch.name))
+        _send(process, Start(self._setup, str(self._scratch.path)))
         return process
 
     def _ask(self, request: Request, timeout: float) -> Reply:
@@ -105,7 +104,7 @@ class WorkerProcess:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_PARTING_SECONDS)
             end_process_tree(process)
-            raise _GoneError(None if overdue.is_set() else _how(process.returncode))
+            raise _GoneError(None if overdue.is_set() else how_ended(process.returncode))
         reply = decode_as(line, Reply)
         if reply.refusal is not None:
             raise UsageError(reply.refusal)
@@ -128,7 +127,3 @@ def _send(process: "subprocess.Popen[bytes]", message: Record) -> None:
     with suppress(OSError, ValueError):  # it has ended, which reading its reply will show
         process.stdin.write(encode(message) + b"\n")
         process.stdin.flush()
-
-
-def _how(status: int) -> str:
-    return f"was killed by signal {-status}" if status < 0 else f"exited with {status}"

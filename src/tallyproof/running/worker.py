@@ -1,11 +1,7 @@
 """The worker process: it loads one extractor and answers its parent's requests."""
 
 import os
-import queue
-import shutil
-import signal
 import sys
-import threading
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,14 +11,10 @@ from tallyproof.model.codec import decode_as, encode
 from tallyproof.running.jobs import perform
 from tallyproof.running.messages import Reply, Request, Start
 
-_GRACE = 1.0
-
 
 def main() -> None:
     requests, replies = _take_pipes()
     start = decode_as(requests.readline(), Start)
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, start.scratch), daemon=True).start()
 
     def send(reply: Reply) -> None:
         replies.write(encode(reply) + b"\n")
@@ -32,7 +24,7 @@ def main() -> None:
         assert start.setup.options
         extractor = load(start.setup.options)
         extractor.prepare(start.setup.fields)
-        while line := inbox.get():
+        for line in requests:
             if job := decode_as(line, Request).job:
                 send(Reply(answer=perform(extractor, start.setup, job, Path(start.scratch))))
             else:
@@ -48,15 +40,3 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return requests, replies
-
-
-def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[bytes]", scratch: str) -> None:
-    """The pipe closes however the parent ends. Neither a process nor a page may outlive it."""
-    for line in requests:
-        inbox.put(line)
-    shutil.rmtree(scratch, ignore_errors=True)
-    inbox.put(b"")
-    threading.Event().wait(_GRACE)
-    if sys.platform != "win32":
-        os.killpg(0, signal.SIGKILL)
-    os._exit(1)

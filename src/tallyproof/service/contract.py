@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import httpx2
@@ -17,6 +16,7 @@ from tallyproof.corpus.pages import encode_png, page_size, read_pages
 from tallyproof.errors import UsageError
 from tallyproof.extractors.endpoint import below, is_loopback, origin, parse_url
 from tallyproof.extractors.replies import MAX_REPLY_BYTES
+from tallyproof.janitor import Scratch
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.codec import Record, decode
 from tallyproof.model.corpus import Corpus, Document
@@ -100,9 +100,9 @@ def _refusals() -> list[_Probe]:
 def _documents(corpus: Corpus, max_side: int | None) -> Iterator[_Probe]:
     every = [document for _, document in corpus.documents().values()]
     count = min(DOCUMENTS, len(every))
-    with TemporaryDirectory(prefix="tallyproof-") as scratch:
+    with Scratch() as scratch:
         for document in (every[n * len(every) // count] for n in range(count)):
-            path = _first_page(corpus.root / document.path, document, max_side, Path(scratch))
+            path = _first_page(corpus.root / document.path, document, max_side, scratch)
             if path.stat().st_size > protocol.MAX_UPLOAD_BYTES:
                 raise UsageError(
                     f"{document.path} is over the {protocol.MAX_UPLOAD_MIB} MiB that a service "

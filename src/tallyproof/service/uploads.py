@@ -1,7 +1,6 @@
 """From a request to the text of its image, with a bounded line of waiting requests."""
 
 import asyncio
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,6 +9,7 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
+from tallyproof.cores import cores
 from tallyproof.corpus.pages import count_pages, each_page
 from tallyproof.errors import DataError
 from tallyproof.ocr.engine import Engine, reply
@@ -26,7 +26,7 @@ class Reader:
         self.busy = 0
         self._engine = engine
         # Threads of its own, so that nothing else ever waits behind a page.
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, CAPACITY // 2))
+        self._pool = ThreadPoolExecutor(min(cores(), CAPACITY // 2))
 
     async def answer(self, request: Request) -> dict[str, Any]:
         if int(request.headers.get("content-length", 0)) > _MAX_BODY_BYTES:

@@ -1,0 +1,109 @@
+"""No process and no private page outlives us, even after `kill -9`.
+
+While there is anything to clear away, this file also runs as a small process of its own. It is
+told of each thing through a pipe, and the pipe closes however we end.
+"""
+
+import atexit
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+Leftover = int | str  # a process that leads its group, or a folder
+
+_lock = threading.Lock()
+_watched: set[Leftover] = set()
+_janitor: "subprocess.Popen[bytes] | None" = None
+
+
+class Scratch:
+    """A private temporary folder."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp("-tallyproof"))
+        watch(str(self.path))
+
+    def close(self) -> None:
+        clear(str(self.path))
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def watch(leftover: Leftover) -> None:
+    with _lock:
+        _watched.add(leftover)
+        _tell(leftover)
+
+
+def clear(leftover: Leftover) -> None:
+    """End a watched process with all that it started, or remove a watched folder."""
+    if leftover in _watched:
+        _remove(leftover)
+    with _lock:
+        if leftover in _watched:
+            _watched.remove(leftover)
+            _tell(leftover)
+
+
+@atexit.register
+def _clear_all() -> None:
+    """After Ctrl-C, the threads that wait on programs may never get to end them."""
+    for leftover in _processes_first(_watched):
+        clear(leftover)
+
+
+def _tell(leftover: Leftover) -> None:
+    """A thing's first mention adds it, and its second strikes it out."""
+    global _janitor
+    with suppress(OSError):  # a run is worth more than its janitor
+        if _watched == {leftover} and not _janitor:
+            _janitor = subprocess.Popen(
+                [sys.executable, "-I", "-S", __file__],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        if _janitor and _janitor.stdin:
+            _janitor.stdin.write(f"{json.dumps(leftover)}\n".encode())
+    if _janitor and not _watched:
+        _janitor.kill()
+        _janitor.communicate()
+        _janitor = None
+
+
+def _processes_first(leftovers: set[Leftover]) -> list[Leftover]:
+    """A process that still runs could write to a folder again."""
+    return sorted(leftovers, key=lambda leftover: isinstance(leftover, str))
+
+
+def _remove(leftover: Leftover) -> None:
+    if isinstance(leftover, str):
+        shutil.rmtree(leftover, ignore_errors=True)
+    elif sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leftover)], capture_output=True)
+    else:
+        # macOS answers PermissionError for a group that holds only zombies.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leftover, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches every process
+    left: set[Leftover] = set()
+    for line in sys.stdin:
+        left ^= {json.loads(line)}
+    for each in _processes_first(left):
+        _remove(each)
