@@ -52,3 +52,11 @@ def test_no_call_is_made_until_every_extractor_passes_its_preflight():
     corpus = own_corpus(totals(1))
     ran = tallyproof("run", corpus, "--extractor", first, "--extractor", "python:absent.py:f")
     assert (ran.code, (corpus.parent / "called").exists()) == (2, False)
+
+
+def test_several_extractors_can_be_held_to_stability_gates_without_labels():
+    one, two = (python_spec("return {'total': 1}", name) for name in ("one", "two"))
+    corpus = own_corpus(dict.fromkeys("ab"))
+    run = ("run", corpus, "--extractor", one, "--extractor", two, "--degrade", "exif")
+    ran = tallyproof(*run, "--repeats", 1, "--json")
+    assert (ran.code, [side["status"] for side in ran.json["sides"]]) == (0, ["PASS", "PASS"])

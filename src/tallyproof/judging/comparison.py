@@ -20,7 +20,7 @@ class Contender(NamedTuple):
     result: Result | None = None  # None for a baseline entry
 
 
-def compare(contenders: Sequence[Contender], *, gated: bool) -> Comparison:
+def compare(contenders: Sequence[Contender], *, gated: bool, paired: bool = True) -> Comparison:
     """With `gated`, the outcome decides an exit code, so anything that blurs it is a problem."""
     problems = [
         f"{contender.name} is incomplete, so it cannot be compared. Resume it first."
@@ -30,7 +30,7 @@ def compare(contenders: Sequence[Contender], *, gated: bool) -> Comparison:
     reference, *candidates = contenders
     differences = []
     for candidate in candidates:
-        if reference.entry.complete and candidate.entry.complete:
+        if paired and reference.entry.complete and candidate.entry.complete:
             found, doubts = _against(reference, candidate)
             differences.append(found)
             problems += doubts if gated else []

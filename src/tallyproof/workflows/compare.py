@@ -40,7 +40,9 @@ def compare_references(
 
 
 def compare_runs(runs: Sequence[JudgedRun], *, gated: bool) -> Comparison:
-    return compare(_told_apart([_contender(run) for run in runs]), gated=gated)
+    """Runs without labels have their own verdicts, and only stand side by side."""
+    contenders = _told_apart([_contender(run) for run in runs])
+    return compare(contenders, gated=gated, paired=gated or any(r.result.verdicts for r in runs))
 
 
 def _contender(run: JudgedRun) -> Contender:
