@@ -210,3 +210,13 @@ def test_a_list_of_rows_has_the_causes_of_its_rows(got, causes, note):
     verdicts = score({"subtotal": 8.03, "items": rows(*BASKET)}, {"items": rows(*got)})
     (verdict,) = (verdict for verdict in verdicts if verdict["field"] == "items")
     assert (verdict["causes"], verdict.get("note")) == (causes, note)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"line_total": 27.80}, "other_field"), ({"qty": 1}, "default_value")]
+)
+def test_a_cell_may_hold_another_rows_amount_or_a_default_quantity(change, cause):
+    tea = {"name": "Tea", "qty": 3, "line_total": 4.50}
+    rum = {"name": "Rum", "qty": 2, "line_total": 27.80}
+    (verdict,) = score({"items": [tea, rum]}, {"items": [tea | change, rum]})
+    assert verdict["causes"] == [cause]

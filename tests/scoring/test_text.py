@@ -52,6 +52,8 @@ def test_field_cer_agrees_with_its_definition():
     ("label", "text", "outcome"),
     [
         ({"total": "9.00"}, "TOTAL 9.00", "correct"),
+        ({"total": "9.00"}, "TOTAL 9.00A", "correct"),
+        ({"currency": "KWD"}, "12.500 د.ك.", "correct"),
         ({"total": "9.00"}, "TOTAL 19.00", "missing"),
         ({"total": "9.00"}, "TOTAL -9.00", "missing"),
         ({"date": "2026-03-04"}, "on 4 March 2026 at noon", "correct"),

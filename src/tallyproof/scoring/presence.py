@@ -9,6 +9,9 @@ from tallyproof.model.corpus import Field
 from tallyproof.scoring.cer import normal_lines, normalise
 from tallyproof.scoring.values import NUMERIC, Rules, same, tolerance_of
 
+# Tills print a tax code right after the amount: "1,99B", "9.00SR".
+_BEFORE_TAX_CODE = re.compile(r"(?<=[0-9][.,][0-9]{2})(?=[A-Z]{1,2}\b)")
+
 
 class OcrText:
     def __init__(self, text: str, rules: Rules) -> None:
@@ -35,7 +38,7 @@ class OcrText:
     @cached_property
     def _amounts(self) -> set[Decimal]:
         profile, currency = self._rules.profile, self._rules.currency
-        lines = self._text.splitlines()
+        lines = _BEFORE_TAX_CODE.sub(" ", self._text).splitlines()
         return {span.value for line in lines for span in find_amounts(line, profile, currency)}
 
     @cached_property
@@ -45,7 +48,9 @@ class OcrText:
 
     @cached_property
     def _currencies(self) -> set[str | None]:
-        signs = set(re.findall(r"[^\s\d.,()+\-−]+", self._text))
+        # A dot may end the sentence or be part of the sign, as in "Rs." and "د.ك".
+        signs = {*re.findall(r"[^\s\d.,()+\-−]+", self._text)}
+        signs.update(re.findall(r"[^\s\d,()+\-−]+", self._text))
         return {read_currency(sign, self._rules.profile) for sign in signs}
 
     @cached_property

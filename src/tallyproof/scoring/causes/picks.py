@@ -28,7 +28,10 @@ FORMULAS = Stage[Miss[Decimal]]()
 def _other_field(miss: Miss[Any]) -> Fit:
     if miss.row is not None:
         cells = (_no_zeros(cell) for cell in miss.row.values() if cell)
-        return _no_zeros(str(miss.got)) in cells
+        if _no_zeros(str(miss.got)) in cells:
+            return True
+        column = (family(role) for role in miss.page.roles.get(miss.got, []) if role != miss.role)
+        return miss.field.type == "amount" and family(miss.role) in column
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
     roles = miss.page.roles.get(got, [])
     if miss.role in roles:

@@ -55,6 +55,8 @@ def _invalid_date(miss: Miss[Given]) -> Fit:
 
 @SHAPES.cause("default_value", "a stand-in was given instead of the value", apart="type")
 def _default_value(miss: Miss[Given]) -> Fit:
+    if miss.field.role == "quantity" and miss.got == "1":
+        return True
     return isinstance(miss.got, str) and bool(_STAND_IN.fullmatch(miss.got))
 
 
