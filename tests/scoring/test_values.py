@@ -141,3 +141,22 @@ def test_a_time_zone_does_not_hide_the_day(got):
 def test_unusable_labels_or_tolerance_are_refused(expected, tolerance):
     with pytest.raises(TallyproofError):
         score(expected, {"total": 2}, amount_tolerance=tolerance)
+
+
+def test_a_list_has_the_confidence_of_its_most_doubtful_cell():
+    row = {"name": {"value": "Tea", "confidence": 0.9}, "price": {"value": 2, "confidence": 0.3}}
+    (verdict,) = score({"items": [{"name": "Tea", "price": 2}]}, {"items": [row]})
+    assert (verdict["outcome"], verdict["confidence"]) == ("correct", 0.3)
+
+
+@pytest.mark.parametrize("digits", [20, 28, 32, 39, 60])
+def test_a_runaway_number_is_wrong_and_no_crash(digits):
+    labels = {"net": 100, "tax": 19, "total": 119}
+    verdicts = score(labels, dict.fromkeys(labels, int("7" * digits)))
+    assert [verdict["outcome"] for verdict in verdicts] == ["wrong"] * 3
+
+
+def test_a_list_of_blank_label_rows_is_unlabelled_and_an_empty_list_is_not():
+    got = {"items": [{"name": "Tea", "price": 2}]}
+    assert score({"items": [{"name": "", "price": ""}]}, got) == []
+    assert score({"items": []}, got)[0]["outcome"] == "invented"

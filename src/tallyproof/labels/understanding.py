@@ -61,7 +61,10 @@ def understand_all(
             if field.name in cell.target:
                 # Put back last, so that labels stand in the order of their fields.
                 rows = cell.target.pop(field.name)
-                cell.target[field.name] = rows and [row for row in rows if row]
+                filled = rows and [row for row in rows if row]
+                # A form's blank rows say nothing, where [] says that the page has none.
+                if filled or not rows:
+                    cell.target[field.name] = filled
     return tuple(fields)
 
 

@@ -44,7 +44,9 @@ def parse(answer: Mapping[str, Any], fields: tuple[Field, ...], rules: Rules) ->
             values[field.name] = read_value(raw, field, rules)
         else:  # a lone row with a column called "value" only looks like a wrapper
             is_wrapped = raw is None or isinstance(raw, list | dict)
-            rows[field.name] = _parse_rows(raw if is_wrapped else given, field.columns, rules)
+            rows[field.name], own = _parse_rows(raw if is_wrapped else given, field.columns, rules)
+            # A list is as doubtful as its most doubtful row or cell.
+            confidence = min((c for c in (confidence, *own) if c is not None), default=None)
         if confidence is not None:
             confidences[field.name] = confidence
     return Parsed(values, rows, confidences, has_fields=bool(found))
@@ -73,23 +75,28 @@ def _members(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]
                 yield from _members(inner["value"], f"{prefix}{key}.")
 
 
-def _parse_rows(raw: Any, columns: tuple[Field, ...], rules: Rules) -> list[ParsedRow]:
+def _parse_rows(
+    raw: Any, columns: tuple[Field, ...], rules: Rules
+) -> tuple[list[ParsedRow], list[float | None]]:
+    """The rows, and the confidences of those rows and cells that are wrapped."""
     names = {column.name for column in columns}
     bare = playing(columns, "name") or next((column.name for column in columns), "")
-    rows = []
+    rows, confidences = [], []
     for item in raw if isinstance(raw, list) else [raw]:
         if not item:
             continue
         if not isinstance(item, dict):
             item = {bare: item}
         elif type(item.get("value")) is dict and item.keys() <= {"value", "confidence"}:
-            item = item["value"]
+            item, confidence = unwrap(item)
+            confidences.append(confidence)
         cells = item if item.keys() == names else _by_name(item, columns)
         row = {}
         for column in columns:
             cell = cells.get(column.name)
-            row[column.name] = read_value(
-                unwrap(cell)[0] if type(cell) is dict else cell, column, rules
-            )
+            if type(cell) is dict:
+                cell, confidence = unwrap(cell)
+                confidences.append(confidence)
+            row[column.name] = read_value(cell, column, rules)
         rows.append(row)
-    return rows
+    return rows, confidences

@@ -104,7 +104,8 @@ def _tax_recomputed(miss: Miss[Decimal]) -> Fit:
     telling = abs(miss.got) >= unit * _TELLING_UNITS or not miss.expected
     formulas = zip(_shares(miss.got, role, page), _shares(miss.expected, role, page), strict=True)
     for (tax, base), (true_tax, true_base) in formulas:
-        common = _COMMON_RATES & {round(tax / base * 100, 1)} if telling and base else set()
+        is_share = telling and abs(tax) < abs(base)
+        common = _COMMON_RATES & {round(tax / base * 100, 1)} if is_share else set()
         for rate in sorted(page.rates | common):
             # A formula that gives the label as well does not tell why the answer differs.
             if (
