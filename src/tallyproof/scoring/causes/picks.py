@@ -28,10 +28,7 @@ FORMULAS = Stage[Miss[Decimal]]()
 def _other_field(miss: Miss[Any]) -> Fit:
     if miss.row is not None:
         cells = (_no_zeros(cell) for cell in miss.row.values() if cell)
-        if _no_zeros(str(miss.got)) in cells:
-            return True
-        column = (family(role) for role in miss.page.roles.get(miss.got, []) if role != miss.role)
-        return miss.field.type == "amount" and family(miss.role) in column
+        return _no_zeros(str(miss.got)) in cells or _is_another_rows(miss)
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
     roles = miss.page.roles.get(got, [])
     if miss.role in roles:
@@ -39,6 +36,15 @@ def _other_field(miss: Miss[Any]) -> Fit:
     # Small whole numbers are everywhere, so a quantity or a rate would fit by chance.
     roles = [role for role in roles if not (is_rate(role) or role.endswith(".quantity"))]
     return bool(roles) and family(min(roles, key=lambda role: "." in role))
+
+
+def _is_another_rows(miss: Miss[Any]) -> bool:
+    if miss.field.type != "amount" or not isinstance(miss.got, Decimal):
+        return False
+    name = miss.field.name
+    rows = miss.page.case.expected.get(miss.role.removesuffix(f".{name}").rpartition(".")[0])
+    cells = [row.get(name) for row in rows] if isinstance(rows, list) else []
+    return miss.got in [Decimal(cell) for cell in cells if isinstance(cell, str)]
 
 
 def _no_zeros(cell: str) -> str:
