@@ -40,6 +40,11 @@ def test_the_heat_map_gives_counts_and_wilson_intervals(demo):
     assert demo.text("report.html").count("0/30 · 0–12%") == 6
 
 
+def test_repeats_do_not_narrow_an_interval(fixtures, tmp_path):
+    reports = reported(tmp_path, "run", fixtures, "--extractor", "regex", "--repeats", 2)
+    assert reports.text("report.html").count("0/60 · 0–12%") == 6
+
+
 def test_a_findings_crop_holds_its_printed_value(demo, fixtures):
     (result,) = demo.folder.glob(".tallyproof/runs/*/result.json")
     example = json.loads(demo.text(result))["findings"][0]["example"]["verdict"]

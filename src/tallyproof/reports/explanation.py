@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tallyproof.model.explanations import Explained, Explanation
+from tallyproof.reports import wording
 from tallyproof.reports.blocks import Block, Item, Line, Paragraph, Section, Span, note
 
 _CONCLUSIONS = {
@@ -24,7 +25,7 @@ def explanation_sections(explained: Explained) -> list[Section]:
             Paragraph(Span(f"More is left to try in {locales}. Raise --max-calls.", "warn"))
         )
     if changes := explained.extractor_changes:
-        names = ", ".join(name.replace("_", " ") for name in changes)
+        names = ", ".join(map(wording.spoken, changes))
         blocks.append(Paragraph(Span(f"The extractor has changed since the run: {names}.", "warn")))
     if not blocks:
         blocks.append(Paragraph("Nothing to explain: no clean page failed."))
@@ -36,7 +37,7 @@ def explanation_sections(explained: Explained) -> list[Section]:
 def _item(group: Sequence[Explanation]) -> Item:
     first = group[0]
     fields = ", ".join(each.field for each in group if each.field)
-    subject = " · ".join(filter(None, [first.cause.replace("_", " "), first.locale, fields]))
+    subject = " · ".join(filter(None, [wording.spoken(first.cause), first.locale, fields]))
     details: list[Line] = [_example(first)]
     if first.repro:
         details.append(f"page and control: {first.repro}")
@@ -58,12 +59,6 @@ def _example(explanation: Explanation) -> Line:
     if explanation.field is None:
         return [*line, "   the call succeeded"]
     if explanation.printed:
-        line += ["   printed ", Span(f'"{explanation.printed}"', "value")]
-    got = "nothing" if explanation.got is None else str(explanation.got)
-    return [
-        *line,
-        "   expected ",
-        Span(str(explanation.expected), "value"),
-        "   got ",
-        Span(got, "value"),
-    ]
+        line += ["   printed ", wording.quoted(explanation.printed)]
+    label, got = wording.value(explanation.expected), wording.value(explanation.got)
+    return [*line, "   expected ", label, "   got ", got]

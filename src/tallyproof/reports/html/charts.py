@@ -52,15 +52,15 @@ class HeatMap(NamedTuple):
 
 
 def heat_map(result: Result) -> HeatMap | None:
-    metrics = result.metrics
+    metrics, repeats = result.metrics, result.provenance.repeats
     counts, fields = metrics.field_counts, accuracy.scored_fields(result)
     if not fields:
         return None
     names = [*(accuracy.field_title(metrics, f) for f in fields), accuracy.total_title(metrics)]
     grid = {
         wording.locale_name(locale): [
-            *(_cell(locale, field, row.get(field)) for field in fields),
-            _cell(locale, None, accuracy.header_tally(metrics, locale)),
+            *(_cell(locale, field, row.get(field), repeats) for field in fields),
+            _cell(locale, None, accuracy.header_tally(metrics, locale), repeats),
         ]
         for locale, row in counts.items()
     }
@@ -69,11 +69,13 @@ def heat_map(result: Result) -> HeatMap | None:
     return HeatMap(list(grid), dict(zip(names, zip(*grid.values(), strict=True), strict=True)))
 
 
-def _cell(locale: str, field: str | None, tally: Tally | None) -> HeatCell | None:
+def _cell(locale: str, field: str | None, tally: Tally | None, repeats: int) -> HeatCell | None:
     if tally is None or not tally.of:
         return None
     # The fields of one document fail together, so their sum has no honest binomial interval.
-    interval = wilson(tally) if field else None
+    # Nor are its repeats new evidence.
+    documents = Tally(round(tally.count / repeats), round(tally.of / repeats))
+    interval = wilson(documents) if field else None
     return HeatCell(locale, field, tally, interval, sum(tally.share < s for s in _HEAT_STEPS))
 
 
