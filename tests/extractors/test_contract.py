@@ -154,6 +154,22 @@ def test_a_coroutine_function_is_awaited():
     assert ask(Extractor(extract)).fields == {"total": 5}
 
 
+def test_every_call_shares_one_loop_even_from_a_notebook_and_after_an_exit():
+    loops = []
+
+    async def extract(path, names):
+        loops.append(asyncio.get_running_loop())
+        if len(loops) == 1:
+            raise SystemExit
+        return {"total": 5}
+
+    async def notebook_cell():
+        return [ask(Extractor(extract)).fields for _ in range(2)]
+
+    assert asyncio.run(notebook_cell()) == [{}, {"total": 5}]
+    assert loops[0] is loops[1]
+
+
 def test_prices_turn_tokens_into_cost():
     options = ExtractorOptions(spec="python", input_price=2.5, output_price=10)
     usage = {"input_tokens": 1000, "output_tokens": 200, "load_seconds": "long"}

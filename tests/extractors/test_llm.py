@@ -166,6 +166,7 @@ FAILURES = {
     "cut off in thought": (completion("<think>PRIVATE", "length"), "truncated", 1, False),
     "schema dropped": (wire("llamacpp/chat_schema_pattern_backslash_d"), "invalid reply", 1, False),
     "key left out": (completion('{"total_amount": 1}'), "invalid reply", 1, False),
+    "no amount": (completion(json.dumps(dict.fromkeys(FIELDS, True))), "invalid reply", 1, False),
     "prose": (completion("The total is 5."), "invalid reply", 1, False),
     "no content": (completion(None), "invalid reply", 1, False),
     "no choices": ({"choices": None}, "invalid reply", 1, False),

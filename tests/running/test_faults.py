@@ -155,6 +155,17 @@ def test_a_python_object_that_overruns_a_given_timeout_is_an_error():
     assert raised.value.result["errors"][0]["kind"] == "timeout"
 
 
+@pytest.mark.parametrize("timeout", [None, 60])
+def test_an_extractor_that_removes_its_page_costs_that_call_only(timeout):
+    def extract(path, fields):
+        if path.stem == "receipt-0":
+            path.unlink()
+        return {"text": "a", "confidence": 1, "boxes": [[1, 1, 2, 2]]}
+
+    with pytest.raises(IncompleteRunError, match="1 of 2 calls failed: page damaged"):
+        evaluate_corpus(own_corpus(totals(2)), extract, max_side=100, timeout=timeout)
+
+
 def test_an_extractor_that_changes_during_the_run_makes_it_incomplete():
     class Changing:
         version = 1

@@ -13,6 +13,7 @@ import msgspec
 from tallyproof.errors import CallError, TallyproofError, UsageError
 from tallyproof.extractors.identity import default_description, own_description
 from tallyproof.extractors.replies import check_limits, invalid, make_plain
+from tallyproof.extractors.waiting import awaited
 from tallyproof.model.answers import RESERVED_KEYS, Answer, Call, Description, Failure
 from tallyproof.model.corpus import Field
 from tallyproof.model.credentials import environment_secrets, without
@@ -87,9 +88,7 @@ class Extractor:
         try:
             reply = self._extract(path, list(field_list))
             if inspect.iscoroutine(reply):
-                import asyncio
-
-                reply = asyncio.run(reply)
+                reply = awaited(reply)
             seconds = time.perf_counter() - started
             return self._read(make_plain(reply), call, field_list, seconds)
         except KeyboardInterrupt:

@@ -3,11 +3,10 @@
 import ipaddress
 import random
 import ssl
-import threading
 import time
 import weakref
 from collections.abc import Mapping
-from concurrent.futures import Future
+from contextlib import closing
 from typing import Any
 from urllib.parse import quote
 
@@ -17,6 +16,7 @@ from tallyproof.errors import CallError, UsageError
 from tallyproof.extractors.faults import Fault, error_in, status_fault, transport_fault
 from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_json, timed_out, too_large
 from tallyproof.extractors.throttle import Throttle
+from tallyproof.extractors.waiting import within
 from tallyproof.model.codec import encode
 from tallyproof.model.credentials import expand, from_environment, may_be_secret, without
 from tallyproof.model.options import ExtractorOptions
@@ -43,7 +43,7 @@ def origin(url: httpx2.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
-def is_loopback(url: httpx2.URL) -> bool:
+def _is_here(url: httpx2.URL) -> bool:
     try:
         address = ipaddress.ip_address(url.host)
     except ValueError:
@@ -78,16 +78,15 @@ class Endpoint:
         for name, value in headers.items():
             if not ((name + value).isascii() and (name + value).isprintable()):
                 raise UsageError(f"The {name} header holds a character that HTTP cannot carry.")
-        remote = not is_loopback(url)
         self._origin = origin(url)
-        self.observed: dict[str, Any] = {"server": self._origin, "remote": remote}
+        self.observed: dict[str, Any] = {"server": self._origin, "remote": not _is_here(url)}
         self._timeout = timeout
         self._advice = advice
         self._secrets = _secrets_in([*headers.items(), *url.params.multi_items()])
         self._throttle = Throttle()
         self._successes = 0
         self._gave_up_at: int | None = None  # the number of successes when retrying last failed
-        self._client = _client(transport, remote=remote)
+        self._client = client_for(url, transport)
         self._client.headers.update(headers)
         weakref.finalize(self, self._client.close)
 
@@ -152,7 +151,7 @@ class Endpoint:
 
     def _attempt(self, request: httpx2.Request, deadline: float, look_for_error: bool) -> Any:
         try:
-            response, body = self._within(request, deadline)
+            response, body = exchange(self._client, request, deadline)
         except (TimeoutError, httpx2.ReadTimeout, httpx2.WriteTimeout):
             raise timed_out(self._timeout) from None
         except (httpx2.RequestError, ssl.SSLError) as error:
@@ -173,45 +172,37 @@ class Endpoint:
             raise fault
         return reply
 
-    def _within(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
-        """The library's timeouts start again with every byte, so another thread talks."""
-        left = max(deadline - time.monotonic(), 0.001)
-        timeouts = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))
-        request.extensions = {"timeout": timeouts.as_dict()}
-        outcome: Future[tuple[httpx2.Response, bytes]] = Future()
 
-        def talk() -> None:
-            try:
-                outcome.set_result(self._exchange(request, deadline))
-            except Exception as error:
-                outcome.set_exception(error)
+def exchange(
+    client: httpx2.Client, request: httpx2.Request, deadline: float
+) -> tuple[httpx2.Response, bytes]:
+    """The library's timeouts start again with every byte, so another thread talks."""
+    left = max(deadline - time.monotonic(), 0.001)
+    timeouts = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))
+    request.extensions = {"timeout": timeouts.as_dict()}
 
-        threading.Thread(target=talk, daemon=True).start()
-        return outcome.result(left)
-
-    def _exchange(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
-        response = self._client.send(request, stream=True)
+    def talk() -> tuple[httpx2.Response, bytes]:
         body = bytearray()
-        try:
+        with closing(client.send(request, stream=True)) as response:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     raise too_large(MAX_REPLY_BYTES)
                 if time.monotonic() > deadline:
                     raise TimeoutError
-        finally:
-            response.close()
         return response, bytes(body)
 
+    return within(left, talk)
 
-def _client(transport: httpx2.BaseTransport | None, *, remote: bool) -> httpx2.Client:
+
+def client_for(url: httpx2.URL, transport: httpx2.BaseTransport | None = None) -> httpx2.Client:
     try:
         return httpx2.Client(
             headers={"User-Agent": f"tallyproof/{__version__}", "Accept": "application/json"},
             transport=transport,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             # HTTP_PROXY would send a document that is meant for this machine somewhere else.
-            trust_env=remote,
+            trust_env=not _is_here(url),
             # Made apart, so that SSL_CERT_FILE counts either way.
             verify=httpx2.create_ssl_context(),
         )

@@ -98,6 +98,13 @@ def _value(field: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": [kind, "null"]}
 
 
+def _fits(value: Any, types: str | list[str]) -> bool:
+    """Whether it can stand as one value. A label may be the text "true", but never an amount."""
+    if isinstance(value, bool):
+        return "string" in types
+    return types != "array" and not isinstance(value, dict | list)
+
+
 def _checked(reply: Any, schema: dict[str, Any]) -> dict[str, Any]:
     """The shape must fit. An amount as a string is left for scoring, which counts it apart."""
     if not isinstance(reply, dict):
@@ -109,7 +116,7 @@ def _checked(reply: Any, schema: dict[str, Any]) -> dict[str, Any]:
         value = reply[name]
         if form["type"] == "array" and isinstance(value, list):
             value = [_checked(row, form["items"]) for row in value]
-        elif value is not None and (form["type"] == "array" or isinstance(value, dict | list)):
+        elif value is not None and not _fits(value, form["type"]):
             raise invalid(f'does not follow the schema: "{name}" has another type')
         fields[name] = value
     return fields

@@ -1,11 +1,10 @@
 """Calls made in this process: to a server, a command, or a Python object that was handed in."""
 
-import queue
 import tempfile
-import threading
 from pathlib import Path
 
 from tallyproof.extractors.contract import Extractor
+from tallyproof.extractors.waiting import within
 from tallyproof.janitor import Scratch
 from tallyproof.model.answers import Answer, Description
 from tallyproof.running.jobs import Job, Setup, perform, timed_out
@@ -28,14 +27,11 @@ class InProcess:
             return perform(self._extractor, self._setup, job, self._scratch.path)
         # A call that is given up may still be reading its page, so it gets a folder of its own.
         scratch = Path(tempfile.mkdtemp(dir=self._scratch.path))
-        done: queue.SimpleQueue[Answer] = queue.SimpleQueue()
-        threading.Thread(
-            target=lambda: done.put(perform(self._extractor, self._setup, job, scratch)),
-            daemon=True,
-        ).start()
         try:
-            return done.get(timeout=self._timeout)
-        except queue.Empty:
+            return within(
+                self._timeout, lambda: perform(self._extractor, self._setup, job, scratch)
+            )
+        except TimeoutError:
             return timed_out(job, self._timeout)
 
     def close(self) -> None:

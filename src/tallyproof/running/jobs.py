@@ -67,6 +67,8 @@ def perform(extractor: Extractor, setup: Setup, job: Job, scratch: Path) -> Answ
         sha256 = job.document.sha256 if path == source else file_sha256(path)
         answer = extractor.answer(job.call, path, names)
         return replace(answer, input_sha256=sha256, size=_size(path) if answer.boxes else None)
+    except DataError:
+        return failed(job, "page damaged", "The extractor removed or damaged its input file.")
     finally:
         if path != source:
             path.unlink(missing_ok=True)

@@ -13,9 +13,8 @@ from rich.console import Console
 
 from tallyproof.corpus.inputs import prepare_input
 from tallyproof.corpus.pages import encode_png, page_size, read_pages
-from tallyproof.errors import UsageError
-from tallyproof.extractors.endpoint import below, is_loopback, origin, parse_url
-from tallyproof.extractors.replies import MAX_REPLY_BYTES
+from tallyproof.errors import CallError, UsageError
+from tallyproof.extractors.endpoint import below, client_for, exchange, origin, parse_url
 from tallyproof.janitor import Scratch
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.codec import Record, decode
@@ -57,8 +56,7 @@ def check_contract(url: str, corpus: Corpus, max_side: int | None = None) -> Con
     base = given.copy_with(path=given.path.rstrip("/").removesuffix(protocol.OCR_PATH) or "/")
     health = _Probe("health answers an object", 200, lambda reply: None)
     probes = [health, *_documents(corpus, max_side), *_refusals()]
-    # HTTP_PROXY would send a document that is meant for this machine somewhere else.
-    with httpx2.Client(timeout=_TIMEOUT, trust_env=not is_loopback(base)) as client:
+    with client_for(base) as client:
         checks = tuple(_check(client, base, probe) for probe in probes)
     return Contract(origin(base), all(check.passed for check in checks), checks)
 
@@ -128,24 +126,22 @@ def _check(client: httpx2.Client, base: httpx2.URL, probe: _Probe) -> Outcome:
     started = time.perf_counter()
     try:
         problem = _problem(probe, *_exchange(client, base, probe))
-    except httpx2.RequestError as error:
+    except (httpx2.RequestError, TimeoutError) as error:
         if probe.files is None and isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
             raise UsageError(
                 f"Cannot connect to {origin(base)}. Start the service, or check the address."
             ) from None
         problem = f"no answer ({type(error).__name__})"
+    except CallError as error:
+        problem = error.kind
     return Outcome(probe.name, problem is None, problem, round(time.perf_counter() - started, 4))
 
 
 def _exchange(client: httpx2.Client, base: httpx2.URL, probe: _Probe) -> tuple[int, bytes]:
     method, path = ("POST", protocol.OCR_PATH) if probe.files else ("GET", protocol.HEALTH_PATH)
-    deadline, body = time.monotonic() + _TIMEOUT, bytearray()
-    with client.stream(method, below(base, path), files=probe.files) as response:
-        for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                raise httpx2.ReadError("The reply does not end.")
-    return response.status_code, bytes(body)
+    request = client.build_request(method, below(base, path), files=probe.files)
+    response, body = exchange(client, request, time.monotonic() + _TIMEOUT)
+    return response.status_code, body
 
 
 def _problem(probe: _Probe, status: int, body: bytes) -> str | None:

@@ -32,15 +32,16 @@ function chart(svg, width, things, measure, [first, last]) {
   return [add(svg, "g", { class: measure }), y];
 }
 
-function drawTrend(every, measure) {
+const plotted = (runs, measure) => runs.filter((run) => run[measure] != null && run.status in STATUSES);
+
+function drawTrend(runs, measure, width) {
   const svg = part(`${measure}-trend`);
-  const runs = every.filter((run) => run[measure] != null && run.status in STATUSES);
   svg.parentElement.hidden = !runs.length;
-  const [plot, y] = chart(svg, 280, runs, measure, ["oldest", "newest"]);
+  const [plot, y] = chart(svg, width, runs, measure, ["oldest", "newest"]);
   const series = (run) => JSON.stringify([run.extractor, run.corpus]);
   const lines = new Map();
   for (const [index, run] of runs.entries()) {
-    const [cx, cy] = [LEFT + ((280 - LEFT) * (index + 0.5)) / runs.length, y(run[measure])];
+    const [cx, cy] = [LEFT + ((width - LEFT) * (index + 0.5)) / runs.length, y(run[measure])];
     if (!lines.has(series(run))) {
       const group = add(plot, "g", { class: series(run) === series(runs.at(-1)) ? "" : "earlier" });
       lines.set(series(run), add(group, "polyline", { points: "" }));
@@ -93,7 +94,9 @@ async function refresh() {
   part("no-runs").hidden = runs.length > 0;
   part("dashboard").hidden = !runs.length;
   part("count").textContent = total > runs.length ? `the newest ${runs.length} of ${total}` : "";
-  for (const measure of ["accuracy", "cer"]) drawTrend(runs, measure);
+  const measures = ["accuracy", "cer"];
+  const width = measures.every((measure) => plotted(runs, measure).length) ? 280 : 570;
+  for (const measure of measures) drawTrend(plotted(runs, measure), measure, width);
   drawLatest(latest);
   listRuns(runs);
 }
