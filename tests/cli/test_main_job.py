@@ -107,3 +107,9 @@ def test_version_and_help_load_no_heavy_library():
     heavy = "{'numpy', 'cv2', 'PIL', 'pypdfium2', 'typst', 'httpx2', 'onnxruntime', 'rich'}"
     code = f"import sys, tallyproof, tallyproof.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_output_flag_cannot_overwrite_the_corpus(fixtures):
+    manifest = shutil.copytree(fixtures, Path("copy")) / "manifest.json"
+    ran = tallyproof("run", "copy", "--extractor", "regex", "--output", manifest)
+    assert (ran.code, manifest.exists()) == (2, True)

@@ -14,6 +14,7 @@ from tests.command_line import tallyproof
 PROJECT = Path(__file__).parents[2]
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
+COMMAND = re.compile(r"^[^\n]*<<'(\w+)'\n.*?^\1$|^[^\n]+", re.M | re.S)  # a here-document is one
 EXIT = re.compile(r"#.*\bexits (\d)")
 
 
@@ -30,7 +31,7 @@ def test_the_commands_on_a_page_do_what_it_says(page):
         if language == "python":
             exec(compile(block, page.name, "exec"), names)
             continue
-        for line in block.replace("\\\n", " ").splitlines():
+        for line in (found[0] for found in COMMAND.finditer(block.replace("\\\n", " "))):
             code, output = _run(line)
             assert code == (int(found[1]) if (found := EXIT.search(line)) else 0), (line, output)
 

@@ -176,3 +176,19 @@ def test_an_extractor_that_lost_its_fields_is_not_saved_by_its_text():
     ran = tallyproof("run", corpus, "--extractor", bare, "--baseline", "b.json")
     assert (ran.code, "now gives only text" in ran.err) == (2, True)
     assert tallyproof("compare", "both", "latest", "--fail-on-regression").code == 2
+
+
+def test_inventing_more_rows_is_a_regression_and_inventing_fewer_is_not(fixtures):
+    def inventing(count):
+        def fault(answer, case, document):
+            answer["items"] += [{"item_name": "Subtotal", "line_total": 1}] * count
+
+        return oracle(fixtures, fault, deterministic=True)
+
+    def regressed(count):
+        result = evaluate_corpus(fixtures, inventing(count), fields="items", baseline=FILE)
+        return result["baseline"]["regression"]
+
+    evaluate_corpus(fixtures, inventing(2), fields="items")
+    accept()
+    assert [regressed(count) for count in (0, 2, 3)] == [False, False, True]

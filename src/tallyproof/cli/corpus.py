@@ -32,7 +32,12 @@ from tallyproof.cli.console import console, print_bytes, progress_bar
 @click.option(
     "--layouts", default="", metavar="A,B", help="Names, or paths to your own .typ files."
 )
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers. [every core]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Threads. [one more than the cores, up to 8]",
+)
 def generate(directory: str, **given: Any) -> None:
     """Write matched documents that differ only in locale, with their labels, to DIR."""
     import shlex

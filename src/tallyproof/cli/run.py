@@ -73,7 +73,7 @@ def run(
     if dry_run:
         _print_calls(plan_runs(corpus, load_settings(given)), as_json=as_json)
         return 0
-    with judging(given) as settings:
+    with judging(given, corpus) as settings:
         if fail_on_regression and len(settings.extractor) < 2:
             raise click.UsageError("--fail-on-regression needs two extractors. Or use --baseline.")
         return _run(corpus, settings, as_json=as_json, gated=fail_on_regression)
@@ -166,5 +166,5 @@ def rescore(run: str, corpus: str | None, as_json: bool, **given: Any) -> int:
     """Score a run's saved answers again, as a new run, with no call."""
     from tallyproof.workflows.rescore import rescore as rescore_run
 
-    with judging(given) as settings:
+    with judging(given, corpus) as settings:
         return verdict.show_run(rescore_run(run, corpus, given), settings, as_json=as_json)

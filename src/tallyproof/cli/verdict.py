@@ -24,26 +24,29 @@ class JudgingCommand(click.Command):
         except click.UsageError:
             lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
             flags, _, _ = self.make_parser(lenient).parse_args(typed)
-            _abandon({key: value for key, value in flags.items() if isinstance(value, str)})
+            paths = {key: value for key, value in flags.items() if isinstance(value, str)}
+            _abandon(paths, paths.get("corpus"))
             raise
 
 
 @contextmanager
-def judging(flags: Mapping[str, Any], *, config: bool = True) -> Iterator["Settings"]:
+def judging(
+    flags: Mapping[str, Any], corpus: str | None = None, *, config: bool = True
+) -> Iterator["Settings"]:
     """The command's settings. If the body raises, the output files say that there is no verdict."""
     from tallyproof.workflows.config import load_settings
     from tallyproof.workflows.outputs import clear_copies
 
     try:
         settings = load_settings(flags, config=config)
-        clear_copies(settings)
+        clear_copies(settings, corpus)
         yield settings
     except BaseException:
-        _abandon(flags)
+        _abandon(flags, corpus)
         raise
 
 
-def _abandon(flags: Mapping[str, Any]) -> None:
+def _abandon(flags: Mapping[str, Any], corpus: str | None) -> None:
     from tallyproof.model.settings import Settings
     from tallyproof.workflows.config import load_settings
     from tallyproof.workflows.outputs import OUTPUTS, clear_copies, write_failure
@@ -54,7 +57,7 @@ def _abandon(flags: Mapping[str, Any]) -> None:
     except TallyproofError:  # tallyproof.toml is what went wrong
         settings = Settings(**paths)  # type: ignore[arg-type]
     with suppress(TallyproofError, OSError):
-        clear_copies(settings)
+        clear_copies(settings, corpus)
         write_failure(settings)
 
 

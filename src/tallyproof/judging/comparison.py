@@ -67,10 +67,11 @@ def _against(reference: Contender, candidate: Contender) -> tuple[Difference, li
             f"{reference.name} gives fields and {candidate.name} only text, which is right if it "
             "holds the value anywhere. Compare extractors of one kind."
         )
-    if len(pairs) < len(before):
+    # An extractor that gives no text can stand in for one that does, if its fields are as good.
+    if lacking := [place for place in before if place.field and place not in pairs]:
         doubts.append(
-            f"{candidate.name} lacks {len(before) - len(pairs)} of the {len(before)} measurements "
-            f"of {reference.name}. Run it with the same --fields and --degrade."
+            f"{candidate.name} lacks {len(lacking)} verdicts that {reference.name} has. "
+            "Run it with the same --fields and --degrade."
         )
     names = (reference.name, candidate.name)
     found = difference(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tallyproof.errors import DataError
 from tallyproof.model.codec import digest
 from tallyproof.model.corpus import Corpus
-from tallyproof.model.entries import Entry, EntryRow, Means
+from tallyproof.model.entries import INVENTED, Entry, EntryRow, Means
 from tallyproof.model.result import SCHEMA_VERSION, Result
 from tallyproof.model.runs import RunRecord
 from tallyproof.model.verdicts import RowPair, Verdict
@@ -67,8 +67,8 @@ def _row_marks(pairs: Sequence[RowPair]) -> str:
             found = sum(marks[place] for place in places)
             for rank, place in enumerate(places):
                 marks[place] = rank < found
-    marks.append(all(pair.outcome != "invented" for pair in pairs))
-    return "".join("01"[mark] for mark in marks)
+    invented = sum(pair.outcome == "invented" for pair in pairs)
+    return "".join("01"[mark] for mark in marks) + INVENTED * invented
 
 
 def means_of(rows: Sequence[EntryRow]) -> Means:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tallyproof.model.entries import Entry
+from tallyproof.model.entries import INVENTED, Entry
 
 
 class Place(NamedTuple):
-    """What is paired. `row` counts a list's labelled rows from 1; 0 is its invented rows."""
+    """What is paired. `row` counts a list's labelled rows from 1, and invented ones from -1."""
 
     case: str
     locale: str
@@ -20,7 +20,12 @@ class Place(NamedTuple):
     def label(self) -> str:
         if self.row is None:
             return self.field or "CER"
-        return f"{self.field} row {self.row}" if self.row else f"{self.field} extra rows"
+        return f"{self.field} {'invented row' if self.invented else 'row'} {abs(self.row)}"
+
+    @property
+    def invented(self) -> bool:
+        """Such a place is right when there is no row in it."""
+        return (self.row or 0) < 0
 
 
 Pairs = dict[Place, tuple[float, float]]
@@ -32,8 +37,8 @@ def marks(entry: Entry) -> dict[Place, float]:
     sums: defaultdict[Place, float] = defaultdict(float)
     for place, figure in _figures(entry):
         sums[place] += figure
-    repeats = entry.provenance.repeats
-    return {place: total / repeats for place, total in sums.items()}
+    shares = ((place, total / entry.provenance.repeats) for place, total in sums.items())
+    return {place: 1 - share if place.invented else share for place, share in shares}
 
 
 def _figures(entry: Entry) -> Iterator[tuple[Place, float]]:
@@ -44,12 +49,21 @@ def _figures(entry: Entry) -> Iterator[tuple[Place, float]]:
         for field, outcome in row.fields.items():
             yield Place(*where, field), outcome == "correct"
         for field, text in row.rows.items():
-            for number, mark in enumerate(text, 1):
-                yield Place(*where, field, number % len(text)), mark == "1"
+            for number, mark in enumerate(text.rstrip(INVENTED), 1):
+                yield Place(*where, field, number), mark == "1"
+            invented = text.count(INVENTED)
+            for number in range(1, max(invented, 1) + 1):
+                yield Place(*where, field, -number), number <= invented
 
 
 def pair(before: dict[Place, float], after: dict[Place, float]) -> Pairs:
-    return {place: (figure, after[place]) for place, figure in before.items() if place in after}
+    """What both measured. Either may have invented more rows in a list than the other."""
+    pairs = {}
+    for place in before | after:
+        anchor = place._replace(row=-1) if place.invented else place
+        if anchor in before and anchor in after:
+            pairs[place] = (before.get(place, 1.0), after.get(place, 1.0))
+    return pairs
 
 
 def causes(entry: Entry) -> Causes:

@@ -5,6 +5,8 @@ from tallyproof.model.result import Provenance, Tally
 from tallyproof.model.spending import Spending
 from tallyproof.model.verdicts import Outcome
 
+INVENTED = "x"
+
 
 class EntryRow(Record, frozen=True, omit_defaults=True):
     """One answer. `document` is the case's public name."""
@@ -15,7 +17,7 @@ class EntryRow(Record, frozen=True, omit_defaults=True):
     repeat: int
     cer: float | None = None
     fields: dict[str, Outcome] = {}
-    # Per list: a 1 or 0 for each labelled row, then one for "no row was invented".
+    # Per list: a 1 or 0 for each labelled row, then a mark for each invented one.
     rows: dict[str, str] = {}
     causes: dict[str, tuple[str, ...]] = {}
 

@@ -61,7 +61,7 @@ def check_page_limit(description: Description, corpus: Corpus) -> None:
         raise DataError(
             f"{description.name} takes at most {limit} page{'' if limit == 1 else 's'}, and these "
             f"have more: {', '.join(long[:_NAMED_DOCUMENTS])}{f' and {more} others' * (more > 0)}. "
-            'Choose their pages with "pages" in a case manifest or label table.'
+            'Choose their pages with "pages" in a case manifest.'
         )
 
 

@@ -26,7 +26,7 @@ def evaluate_corpus(corpus: str | Path, extractor: Any, **keywords: Any) -> dict
         raise UsageError("evaluate_corpus needs an extractor: a function, an object or a spec.")
     spec = extractor if isinstance(extractor, str) else None
     settings = load_settings(keywords | {"extractor": [spec] if spec else []})
-    clear_copies(settings)
+    clear_copies(settings, corpus)
     try:
         (run,) = run_all(corpus, plan_runs(corpus, settings, None if spec else extractor))
     except BaseException:

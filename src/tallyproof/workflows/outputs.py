@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tallyproof.corpus.manifest import MANIFEST
 from tallyproof.errors import UsageError
 from tallyproof.model.codec import encode_pretty
 from tallyproof.model.result import SCHEMA_VERSION
@@ -23,9 +24,10 @@ OUTPUTS = (*_PRIVATE, "junit", "summary")
 _NOT_JUDGED = "tallyproof could not judge this run. The reason is in the job's log."
 
 
-def clear_copies(settings: Settings) -> None:
+def clear_copies(settings: Settings, corpus: str | Path | None) -> None:
     """Before any work, so that however a run ends, no older verdict is left in its place."""
-    inputs = {Path(path).resolve() for path in (settings.baseline, settings.labels) if path}
+    read = (settings.baseline, settings.labels, corpus, corpus and Path(corpus, MANIFEST))
+    inputs = {Path(path).resolve() for path in read if path}
     targets = _targets(settings)
     for key, path in targets.items():
         flag = f"--{key.replace('_', '-')} {path}"
