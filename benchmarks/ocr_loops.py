@@ -46,7 +46,7 @@ def rapidocr_loop(paths: list[Path]) -> list[str]:
     from rapidocr import RapidOCR
 
     engine = RapidOCR(params={"Global.log_level": "error"})
-    return [" ".join(engine(str(path)).txts or ()) for path in paths]
+    return ["\n".join(engine(str(path)).txts or ()) for path in paths]
 
 
 if __name__ == "__main__":

@@ -116,8 +116,8 @@ def _print_calls(plans: Sequence["Planned"], *, as_json: bool) -> None:
         return
     for planned in plans:
         click.echo(
-            f"{planned.spec}: {len(first.corpus.documents())} documents × "
-            f"{len(first.conditions)} conditions × {planned.repeats} repeats"
+            f"{planned.spec}: documents {len(first.corpus.documents())}, "
+            f"conditions {len(first.conditions)}, repeats {planned.repeats}"
         )
     click.echo(f"{total} calls would be made. Nothing was sent.")
 

@@ -1,11 +1,11 @@
 """Every document opened and hashed before any extractor is called."""
 
-import os
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from tallyproof.cores import cores
 from tallyproof.corpus.files import file_sha256
 from tallyproof.corpus.folder import without_suffix
 from tallyproof.corpus.pages import count_pages
@@ -41,7 +41,7 @@ def check_documents(root: Path, entries: list[Entry], remarks: Remarks) -> dict[
     """The documents that can be used, by path."""
     paths = list(dict.fromkeys(entry.path for entry in entries))
     batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    pool = ThreadPoolExecutor(min(cores(), _MAX_THREADS))
     try:
         done = pool.map(lambda batch: [_check(root / path) for path in batch], batches)
         results = dict(zip(paths, (result for batch in done for result in batch), strict=True))

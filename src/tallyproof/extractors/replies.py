@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
@@ -77,23 +78,27 @@ def _too_deep() -> CallError:
 def make_plain(value: Any, depth: int = 0) -> Any:
     """Only str, int, Decimal, bool, None, list and dict, so that the journal changes nothing."""
     kind = type(value)
+    if kind is float and math.isfinite(value):
+        return exact(value)
     if kind is str:
         return "(image)" if len(value) > 64 and value.startswith(_IMAGE_STARTS) else value
     if value is None or kind is int or kind is bool:
         return value
     if kind is float or kind is Decimal:
-        return _number(value)
+        return _number(Decimal(value))
     if kind is not dict and kind is not list:
         return make_plain(_simpler(value), depth)
     if depth >= MAX_DEPTH:
         raise _too_deep()
     if kind is list:
         return [make_plain(item, depth + 1) for item in value]
-    return {str(make_plain(key)): make_plain(item, depth + 1) for key, item in value.items()}
+    return {
+        key if type(key) is str else str(make_plain(key)): make_plain(item, depth + 1)
+        for key, item in value.items()
+    }
 
 
-def _number(value: float | Decimal) -> Decimal | str:
-    number = value if isinstance(value, Decimal) else exact(value)
+def _number(number: Decimal) -> Decimal | str:
     if number.is_finite() and abs(number.adjusted()) <= _MAX_EXPONENT:
         return number
     return str(number)

@@ -116,6 +116,8 @@ def _slice(key: tuple[Any, str], totals: _Totals, p_worse: float, p_better: floa
     reach = 2.0
     if cases > 1:
         spread = ((change - mean * totals.size) ** 2).sum() * cases / (cases - 1)
+        # Cases that all did alike show no spread and prove no certainty: allow one verdict's worth.
+        spread = max(spread, float(key[0] != "cer"))
         reach = float(student(cases - 1) * np.sqrt(spread) / count)
     return Slice(
         axis=key[0],

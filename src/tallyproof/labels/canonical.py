@@ -78,7 +78,8 @@ def _is_torn(cell: Cell) -> bool:
 def _figure(value: Any, decimals: int) -> str | None:
     """With at least `decimals` places and no other trailing zeros. None if it takes a locale."""
     text = str(value)
-    digits = text if _PLAIN.fullmatch(text) else _spelt_out(value)
+    is_cents = type(value) is float and "." in text[-3:]  # quicker to see than by the pattern
+    digits = text if is_cents or _PLAIN.fullmatch(text) else _spelt_out(value)
     if digits is None:
         return None
     whole, _, fraction = digits.partition(".")

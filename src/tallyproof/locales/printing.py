@@ -9,6 +9,7 @@ import msgspec
 
 from tallyproof.locales.iso4217 import ABROAD, currency_decimals
 from tallyproof.locales.profile import Convention, Notation, Profile, Style
+from tallyproof.model.codec import places_of
 
 _GROUP_ENDS = {
     "thousands": re.compile(r"(?<=\d)(?=(?:\d{3})+$)"),
@@ -28,7 +29,7 @@ def print_amount(
     """An amount with its currency's decimals, or more if it has more. No `money`, no sign."""
     shown = [notation for notation in notations if notation.shows_on(value, currency)]
     style = _styled(numbers, "numbers", shown)
-    text = _digits(value, max(currency_decimals(currency), _places(value)), style)
+    text = _digits(value, max(currency_decimals(currency), places_of(value)), style)
     around_number = value < 0 and "{n}" in style.negative
     if around_number:
         text = style.negative.format(n=text)
@@ -40,10 +41,10 @@ def print_amount(
 def print_number(value: Decimal, numbers: Profile, notations: Sequence[Notation] = ()) -> str:
     """A quantity, with no more decimals than it needs."""
     marks = [n for n in notations if n.changes.keys() & {"decimal", "group", "digits"}]
-    text = _digits(value, _places(value), _styled(numbers, "numbers", marks))
+    text = _digits(value, places_of(value), _styled(numbers, "numbers", marks))
     # Only the locale's main style tells whether "1.500" is one and a half.
     if _LONE_MARK.fullmatch(text):
-        text = _digits(value, _places(value), numbers.style)
+        text = _digits(value, places_of(value), numbers.style)
     return f"-{text}" if value < 0 else text
 
 
@@ -82,10 +83,6 @@ def _styled(profile: Profile, convention: Convention, notations: Sequence[Notati
         if notation.convention == convention:
             style = msgspec.structs.replace(style, **notation.changes)
     return style
-
-
-def _places(value: Decimal) -> int:
-    return len(f"{value:f}".partition(".")[2].rstrip("0"))
 
 
 def _digits(value: Decimal, places: int, style: Style) -> str:

@@ -74,3 +74,8 @@ def plain(number: Decimal) -> str:
     """The canonical spelling of a number: no exponent and no negative zero."""
     text = str(number or abs(number))
     return f"{Decimal(text):f}" if "E" in text else text
+
+
+def places_of(number: Decimal) -> int:
+    """Its decimal places, without trailing zeros."""
+    return len(plain(number).partition(".")[2].rstrip("0"))

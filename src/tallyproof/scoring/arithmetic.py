@@ -11,9 +11,10 @@ from tallyproof.locales import currency_decimals
 from tallyproof.model.codec import Record, plain
 from tallyproof.model.corpus import ALIASES, Case, Corpus, Field, FinancialRules, Role, playing
 from tallyproof.scoring.parsed import Parsed
-from tallyproof.scoring.values import Key, Rules, fold, label_key, same
+from tallyproof.scoring.values import NUMERIC, Key, Rules, Value, close, fold, label_key
 
-Keys = Mapping[str, Key]
+Cell = Decimal | Key  # a number as a Decimal, anything else as its key
+Cells = Mapping[str, Cell]
 
 _MAX_OTHERS = 8  # other header amounts that are tried as the explanation of a gap
 
@@ -25,7 +26,7 @@ class Figures(Record, frozen=True):
     tax: Decimal | None
     total: Decimal | None
     others: list[Decimal]
-    rows: list[dict[Role, Key]] | None  # None where no list of rows was asked for
+    rows: list[dict[Role, Cell]] | None  # None where no list of rows was asked for
     aliases: dict[str, set[str]] = {}  # of labelled rows, by name; all folded
 
     @property
@@ -62,7 +63,7 @@ def _net_plus_tax(sums: Sums) -> Outcomes:
     # Labels show whether this page includes its tax or has a service charge. Without them, any
     # usual way for a page to add up will do.
     gaps = _usual_gaps(got) if known is None else [Decimal(0), known]
-    fits = any(same(gap, usual, sums.tolerance) for usual in gaps)
+    fits = any(close(gap, usual, sums.tolerance) for usual in gaps)
     yield None if fits else f"net {got.net} + tax {got.tax} is not the total {got.total}"
 
 
@@ -89,7 +90,7 @@ def _quantity_times_price(sums: Sums) -> Outcomes:
         yield None if fits else f"{quantity} × {price} is not the row's {amount}"
 
 
-def _factors(row: dict[Role, Key]) -> tuple[Decimal, Decimal, Decimal] | None:
+def _factors(row: dict[Role, Cell]) -> tuple[Decimal, Decimal, Decimal] | None:
     match row.get("quantity"), row.get("price"), row.get("amount"):
         case Decimal() as quantity, Decimal() as price, Decimal() as amount:
             return quantity, price, amount
@@ -100,7 +101,7 @@ def _factors(row: dict[Role, Key]) -> tuple[Decimal, Decimal, Decimal] | None:
 def _tax_components(sums: Sums) -> Outcomes:
     if sums.rules.tax_components and (sums.labelled or sums.got.tax is not None):
         wanted = sum(map(Decimal, sums.rules.tax_components.values()), Decimal(0))
-        fits = same(wanted, sums.got.tax, sums.tolerance)
+        fits = close(wanted, sums.got.tax, sums.tolerance)
         tax = "none" if sums.got.tax is None else sums.got.tax
         yield None if fits else f"the tax is {tax}, and its labelled components add up to {wanted}"
 
@@ -114,7 +115,7 @@ def _rows_to_subtotal(sums: Sums) -> Outcomes:
             yield "a row's amount cannot be read, so the rows cannot be added up"
             return
         total = sum((amount for amount in amounts if isinstance(amount, Decimal)), Decimal(0))
-        fits = same(subtotal, total, sums.tolerance)
+        fits = close(subtotal, total, sums.tolerance)
         yield None if fits else f"the rows add up to {plain(total)}, the subtotal is {subtotal}"
 
 
@@ -125,7 +126,8 @@ def _required_fees(sums: Sums) -> Outcomes:
         if sums.labelled:
             names |= sums.labelled.aliases.get(fold(fee.item_name), set())
         found = sum(
-            _name(row) in names and same(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
+            _name(row) in names
+            and close(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
             for row in sums.got.rows or ()
         )
         wrong = f"{fee.item_name} at {fee.line_total} is listed {found} times, not {fee.count}"
@@ -140,7 +142,7 @@ def _non_items(sums: Sums) -> Outcomes:
         yield f"{label} is listed as an item" if listed else None
 
 
-def _name(row: dict[Role, Key]) -> str:
+def _name(row: dict[Role, Cell]) -> str:
     return fold(str(row.get("name") or ""))
 
 
@@ -148,10 +150,11 @@ def check_answer(
     parsed: Parsed, asked: tuple[Field, ...], labelled: Figures, case: Case, rules: Rules
 ) -> dict[str, list[str]]:
     """What does not add up, for each check that applies to this answer."""
-    keys = {name: value.key for name, value in parsed.values.items()}
-    rows: dict[str, list[Keys]] = {
-        name: [{column: value.key for column, value in row.items()} for row in rows]
-        for name, rows in parsed.rows.items()
+    keys = {f.name: _given(parsed.values[f.name], f) for f in asked if f.type == "amount"}
+    rows: dict[str, list[Cells]] = {
+        f.name: [{c.name: _given(row[c.name], c) for c in f.columns} for row in parsed.rows[f.name]]
+        for f in asked
+        if f.type == "rows"
     }
     outcomes = _run_checks(_figures(keys, rows, asked), labelled, case, rules.tolerance)
     if playing(asked, "tax") is None:
@@ -159,18 +162,26 @@ def check_answer(
     return outcomes
 
 
+def _given(value: Value, field: Field) -> Cell:
+    return Decimal(value.read) if field.type in NUMERIC and value.read else value.key
+
+
+def _labelled(label: str | None, field: Field) -> Cell:
+    return Decimal(label) if field.type in NUMERIC and label else label_key(label, field)
+
+
 def label_figures(case: Case, fields: tuple[Field, ...], *, with_rows: bool = True) -> Figures:
-    keys: dict[str, Key] = {}
-    rows: dict[str, list[Keys]] = {}
+    keys: dict[str, Cell] = {}
+    rows: dict[str, list[Cells]] = {}
     aliases: dict[str, set[str]] = {}
     for field in fields:
         label = case.expected.get(field.name)
         if not isinstance(label, list):
-            keys[field.name] = label_key(label, field) if field.type == "amount" else None
+            keys[field.name] = _labelled(label, field) if field.type == "amount" else None
         elif with_rows:
             rows[field.name] = [
                 {
-                    column.name: label_key(cell, column)
+                    column.name: _labelled(cell, column)
                     for column in field.columns
                     if column.role and isinstance(cell := row.get(column.name), str)
                 }
@@ -207,7 +218,7 @@ def _run_checks(
     }
 
 
-def _figures(keys: Keys, rows: Mapping[str, list[Keys]], fields: tuple[Field, ...]) -> Figures:
+def _figures(keys: Cells, rows: Mapping[str, list[Cells]], fields: tuple[Field, ...]) -> Figures:
     amounts = [
         (field.role, key)
         for field in fields

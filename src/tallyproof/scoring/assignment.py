@@ -1,7 +1,11 @@
 """The best pairing of the rows that are not plainly equal."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
+from functools import reduce
+from operator import or_
 
 import lap
 import numpy as np
@@ -21,48 +25,61 @@ def best_pairs(
     labels: list[LabelKeys], got: list[GotKeys], table: Table, *, complete: bool
 ) -> list[tuple[int, int]]:
     """Most strict matches; then most wholly right rows; then the likeliest near misses."""
-    right = {column: _right(labels, got, table, column) for column in table.tolerances}
-    wholly = np.logical_and.reduce([*right.values(), np.ones((len(labels), len(got)), bool)])
-    name = right.get(table.name or "", True)
-    amount = right.get(table.amount or "", True)
-    named = np.array([[table.name in row.cells] for row in labels])
-    priced = np.array([[table.amount in row.cells] for row in labels])
-    strict = np.where(named | priced, name & amount, wholly)
+    columns = list(table.tolerances)
+    right = _right(labels, got, table)
+    cells_right = right.sum(axis=0)
+    wholly = cells_right == len(columns)
+    name, amount = (right[columns.index(c)] if c else True for c in (table.name, table.amount))
+    # How many of the two are labelled. A row with neither is known only by all its cells.
+    known = np.array([[(table.name in r.cells) + (table.amount in r.cells)] for r in labels])
+    strict = np.where(known, name & amount, wholly)
 
     alike = cdist(
         [str(row.cells.get(table.name or "", "")) for row in labels],
         [str(row.get(table.name or "", "")) for row in got],
         scorer=Indel.normalized_similarity,
+        dtype=np.float64,
     )
-    near = named & priced & (name | (amount & (complete | (alike >= _ALIKE))))
-    likeness = (sum(right.values()) + alike) / (len(right) + 2)
+    near = (known == 2) & (name | (amount if complete else amount & (alike >= _ALIKE)))
+    likeness = (cells_right + alike) / (len(columns) + 2)
 
     step = len(labels) + 1.0  # one more of a higher rank outweighs any number of the lower
-    weight = (strict * step + wholly) * (2 * step) + (strict | near) * (1 + likeness)
-    _, partners, _ = lap.lapjv(-weight, extend_cost=True)
-    return [(i, j) for i, j in enumerate(partners.tolist()) if j >= 0 and weight[i, j]]
+    gain = np.where(strict, 2 * step * (step + wholly), 0.0) + (strict | near) * (1 + likeness)
+    _, partners, _ = lap.lapjv(-gain, extend_cost=len(labels) != len(got))
+    return [(i, j) for i, j in enumerate(partners.tolist()) if j >= 0 and gain[i, j]]
 
 
-def _right(
-    labels: list[LabelKeys], got: list[GotKeys], table: Table, column: str
-) -> NDArray[np.bool_]:
-    """`values.same` for every label and answer at once. An unlabelled cell is always right."""
-    places: dict[Key, list[int]] = {}
-    for j, row in enumerate(got):
-        places.setdefault(row[column], []).append(j)
-    tolerance = table.tolerances[column]
-    ordered = sorted(key for key in places if isinstance(key, Decimal)) if tolerance else []
+def _right(labels: list[LabelKeys], got: list[GotKeys], table: Table) -> NDArray[np.bool_]:
+    """`values.same` for every column, label and answer. An unlabelled cell is always right.
 
-    right = np.zeros((len(labels), len(got)), bool)
-    for i, label in enumerate(labels):
-        if column not in label.cells:
-            right[i] = True
-            continue
-        keys = table.accepted(label, column)
-        if tolerance and isinstance(exact := keys[0], Decimal):
-            low, high = exact - tolerance, exact + tolerance
-            keys = tuple(ordered[bisect_left(ordered, low) : bisect_right(ordered, high)])
-        for key in keys:
-            if found := places.get(key):
-                right[i, found[0] if len(found) == 1 else found] = True
-    return right
+    Each line has a byte per answer row: joining them is quicker than setting cells one by one.
+    """
+    always, never = b"\1" * len(got), bytes(len(got))
+    lines: list[bytes | bytearray] = []
+    for column, tolerance in table.tolerances.items():
+        places: dict[Key, bytearray] = defaultdict(lambda: bytearray(never))
+        for j, row in enumerate(got):
+            places[row[column]][j] = 1
+        ordered = (
+            sorted((k for k in places if isinstance(k, str)), key=Decimal) if tolerance else []
+        )
+        for label in labels:
+            if column not in label.cells:
+                lines.append(always)
+                continue
+            key = label.cells[column]
+            if tolerance and isinstance(key, str):
+                low = bisect_left(ordered, Decimal(key) - tolerance, key=Decimal)
+                high = bisect_right(ordered, Decimal(key) + tolerance, key=Decimal)
+                lines.append(_any_of(ordered[low:high], places, never))
+            elif label.aliases and column == table.name:
+                lines.append(_any_of([key, *label.aliases], places, never))
+            else:
+                lines.append(places.get(key, never))
+    shape = (len(table.tolerances), len(labels), len(got))
+    return np.frombuffer(b"".join(lines), bool).reshape(shape)
+
+
+def _any_of(keys: Sequence[Key], places: dict[Key, bytearray], never: bytes) -> bytes:
+    found = (int.from_bytes(places.get(key, never)) for key in keys)
+    return reduce(or_, found, 0).to_bytes(len(never))

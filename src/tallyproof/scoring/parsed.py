@@ -25,13 +25,9 @@ class Parsed(Record, frozen=True):
         return keys
 
 
-def row_order(row: ParsedRow) -> list[str]:
+def row_order(row: ParsedRow) -> str:
     """Sorts rows by what they say, so that the order they came in cannot matter."""
-    return [_key_text(value.key) for value in row.values()]
-
-
-def _key_text(key: Key) -> str:
-    return str(key if key is None or isinstance(key, str | tuple) else key.normalize())
+    return repr([value.key for value in row.values()])
 
 
 def parse(answer: Mapping[str, Any], fields: tuple[Field, ...], rules: Rules) -> Parsed:

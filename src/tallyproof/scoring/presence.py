@@ -7,7 +7,7 @@ from functools import cached_property
 from tallyproof.locales import find_amounts, find_dates, read_currency
 from tallyproof.model.corpus import Field
 from tallyproof.scoring.cer import normal_lines, normalise
-from tallyproof.scoring.values import NUMERIC, Rules, same, tolerance_of
+from tallyproof.scoring.values import NUMERIC, Rules, close, tolerance_of
 
 # Tills print a tax code right after the amount: "1,99B", "9.00SR".
 _BEFORE_TAX_CODE = re.compile(r"(?<=[0-9][.,][0-9]{2})(?=[A-Z]{1,2}\b)")
@@ -21,7 +21,7 @@ class OcrText:
     def holds(self, label: str, field: Field) -> bool:
         if field.type in NUMERIC:
             tolerance = tolerance_of(field, self._rules)
-            return any(same(Decimal(label), amount, tolerance) for amount in self._amounts)
+            return any(close(Decimal(label), amount, tolerance) for amount in self._amounts)
         if field.type == "date":
             return label in self._dates
         if field.type == "id":

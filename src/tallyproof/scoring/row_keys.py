@@ -20,13 +20,11 @@ class Table(Record, frozen=True):
     name: str | None
     amount: str | None
 
-    def accepted(self, row: LabelKeys, column: str) -> tuple[Key, ...]:
-        return (row.cells[column], *(row.aliases if column == self.name else ()))
-
     def wrong_cells(self, row: LabelKeys, got: GotKeys) -> tuple[str, ...]:
         return tuple(
             column
             for column, label in row.cells.items()
-            if not same(label, got[column], self.tolerances[column])
+            if label != got[column]
+            and not same(label, got[column], self.tolerances[column])
             and not (column == self.name and got[column] in row.aliases)
         )

@@ -6,8 +6,8 @@ from typing import cast
 from tallyproof.model.corpus import ALIASES, Field, Row, playing
 from tallyproof.model.verdicts import RowOutcome, RowPair
 from tallyproof.scoring.parsed import ParsedRow, row_order
-from tallyproof.scoring.row_keys import GotKeys, LabelKeys, Table
-from tallyproof.scoring.values import Rules, label_key, tolerance_of
+from tallyproof.scoring.row_keys import LabelKeys, Table
+from tallyproof.scoring.values import Key, Rules, label_key, label_reader, tolerance_of
 
 
 def pair_rows(
@@ -20,38 +20,36 @@ def pair_rows(
         name=playing(tuple(columns), "name"),
         amount=playing(tuple(columns), "amount"),
     )
-    wanted = [_label_keys(row, columns, table) for row in labelled]
-    keys = [{name: row[name].key for name in table.tolerances} for row in got]
-
-    partner = _pair_equal(wanted, keys, table)
-    equal = set(partner)
+    partner = {} if any(table.tolerances.values()) else _pair_equal(labelled, got, columns)
     taken = set(partner.values())
-    open_labels = [i for i in range(len(wanted)) if i not in partner]
+    open_labels = [i for i in range(len(labelled)) if i not in partner]
     spare = sorted((j for j in range(len(got)) if j not in taken), key=lambda j: row_order(got[j]))
+    wrong: dict[int, tuple[str, ...]] = {}
     if open_labels and spare:
         from tallyproof.scoring.assignment import best_pairs  # loads numpy
 
-        solved = best_pairs(
-            [wanted[i] for i in open_labels], [keys[j] for j in spare], table, complete=complete
-        )
-        partner.update((open_labels[i], spare[j]) for i, j in solved)
-        taken = set(partner.values())
+        wanted = [_label_keys(labelled[i], columns, table) for i in open_labels]
+        keys = [{name: got[j][name].key for name in table.tolerances} for j in spare]
+        for i, j in best_pairs(wanted, keys, table, complete=complete):
+            partner[open_labels[i]] = spare[j]
+            wrong[open_labels[i]] = table.wrong_cells(wanted[i], keys[j])
+            taken.add(spare[j])
 
     pairs = []
     for i, row in enumerate(labelled):
-        cells = _without_aliases(row)
-        if i not in partner:
-            pairs.append(RowPair("missing", cells, None))
-            continue
-        wrong = () if i in equal else table.wrong_cells(wanted[i], keys[partner[i]])
-        pairs.append(RowPair(_outcome(wrong, table), cells, _shown(got[partner[i]]), wrong))
+        if i in partner:
+            cells = wrong.get(i, ())
+            outcome = _outcome(cells, table) if cells else "correct"
+            pairs.append(RowPair(outcome, _without_aliases(row), _shown(got[partner[i]]), cells))
+        else:
+            pairs.append(RowPair("missing", _without_aliases(row), None))
     leftover: RowOutcome = "invented" if complete else "extra"
     pairs.extend(RowPair(leftover, None, _shown(got[j])) for j in spare if j not in taken)
     return tuple(pairs)
 
 
 def _without_aliases(row: Row) -> dict[str, str | None]:
-    if isinstance(row.get(ALIASES), list):
+    if ALIASES in row:
         row = {name: cell for name, cell in row.items() if name != ALIASES}
     return cast("dict[str, str | None]", row)
 
@@ -65,36 +63,35 @@ def _label_keys(row: Row, columns: list[Field], table: Table) -> LabelKeys:
     return LabelKeys(cells, tuple(label_key(alias, name) for alias in row[ALIASES] or ()))
 
 
-def _pair_equal(wanted: list[LabelKeys], got: list[GotKeys], table: Table) -> dict[int, int]:
+def _pair_equal(
+    labelled: Sequence[Row], got: Sequence[ParsedRow], columns: list[Field]
+) -> dict[int, int]:
     """Pair wholly equal rows by hash, where that cannot cost another row its partner.
 
     It could if equality were not transitive: with a tolerance, an alias or an unlabelled cell.
     """
-    if any(table.tolerances.values()):
-        return {}
-    waiting: dict[tuple[object, ...], list[int]] = {}
-    for j, keys in enumerate(got):
-        waiting.setdefault(tuple(keys.values()), []).append(j)
-    width = len(table.tolerances)
-    return {
-        i: twins.pop()
-        for i, row in enumerate(wanted)
-        if len(row.cells) == width
-        and not row.aliases
-        and (twins := waiting.get(tuple(row.cells.values())))
-    }
+    names = {column.name for column in columns}
+    whole = {i: _without_aliases(row) for i, row in enumerate(labelled) if row.keys() == names}
+    label_columns, got_columns = [], []
+    for column in columns:
+        name, read = column.name, label_reader(column)
+        label_columns.append([(cell := row[name]) and read(cell) for row in whole.values()])
+        got_columns.append([row[name].key for row in got])
+    waiting: dict[tuple[Key, ...], list[int]] = {}
+    for j, keys in enumerate(zip(*got_columns, strict=True)):
+        waiting.setdefault(keys, []).append(j)
+    rows = zip(whole, zip(*label_columns, strict=True), strict=False)
+    return {i: twins.pop() for i, keys in rows if (twins := waiting.get(keys))}
 
 
 def _outcome(wrong: tuple[str, ...], table: Table) -> RowOutcome:
     if table.amount in wrong:
         return "wrong_amount"
-    if table.name in wrong:
-        return "wrong_name"
-    return "wrong_cell" if wrong else "correct"
+    return "wrong_name" if table.name in wrong else "wrong_cell"
 
 
 def _shown(row: ParsedRow) -> dict[str, str | None]:
     return {
-        name: value.read if value.read is not None or value.given is None else str(value.given)
+        name: value.read or (None if value.given is None else str(value.given))
         for name, value in row.items()
     }

@@ -16,11 +16,12 @@ from tallyproof.model.corpus import Field
 
 NUMERIC = ("amount", "number")
 
+_SHORT = 12  # so few characters hold no float noise
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 # What equality compares. None is "no value"; a tuple wraps what could not be read, and so equals
-# no label.
-Key = Decimal | str | tuple[str] | None
+# no label. A number's key is its shortest spelling, which hashes far quicker than a Decimal.
+Key = str | tuple[str] | None
 
 
 class Rules(Record, frozen=True):
@@ -48,14 +49,20 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def number_key(spelt: str) -> str:
+    return spelt.rstrip("0").removesuffix(".") if "." in spelt else spelt
+
+
 def label_key(label: str | None, field: Field) -> Key:
-    if label is None:
-        return None
+    return None if label is None else label_reader(field)(label)
+
+
+def label_reader(field: Field) -> Callable[[str], Key]:
     if field.type in NUMERIC:
-        return Decimal(label)
+        return number_key
     if field.role == "currency":
-        return fold(read_currency(label) or label)
-    return fold(label) if field.type == "text" else label.strip()
+        return lambda label: fold(read_currency(label) or label)
+    return fold if field.type == "text" else str.strip
 
 
 def tolerance_of(field: Field, rules: Rules) -> Decimal | int:
@@ -63,9 +70,13 @@ def tolerance_of(field: Field, rules: Rules) -> Decimal | int:
 
 
 def same(label: Key, got: Key, tolerance: Decimal | int) -> bool:
-    if tolerance and isinstance(label, Decimal) and isinstance(got, Decimal):
-        return abs(label - got) <= tolerance
+    if tolerance and isinstance(label, str) and isinstance(got, str):
+        return close(Decimal(label), Decimal(got), tolerance)
     return label == got
+
+
+def close(label: Decimal, got: object, tolerance: Decimal | int) -> bool:
+    return isinstance(got, Decimal) and abs(label - got) <= tolerance
 
 
 def unwrap(raw: Any) -> tuple[Any, float | None]:
@@ -83,9 +94,10 @@ def read_value(raw: Any, field: Field, rules: Rules) -> Value:
         text = raw.strip()
         return _READERS[field.type](text, field, rules) if text else NO_VALUE
     if (kind is Decimal or kind is int) and field.type in NUMERIC:
-        number = exact(raw)
-        spelt = plain(number)
-        return Value(number, spelt, spelt)
+        spelt = str(raw)
+        if len(spelt) > _SHORT or "E" in spelt or not raw:
+            spelt = plain(exact(raw))
+        return Value(number_key(spelt), spelt, spelt)
     if raw is None or raw in ([], {}):
         return NO_VALUE
     if kind is list:
@@ -113,7 +125,8 @@ def _read_figure(text: str, field: Field, rules: Rules) -> Value:
         return Value((text,), text, None)
     if isinstance(figure, Decimal):
         canonical = _PLAIN_NUMBER.fullmatch(text) and Decimal(text) == figure
-        return _value(figure, text, plain(figure), rules, printed=not canonical)
+        spelt = plain(figure)
+        return _value(number_key(spelt), text, spelt, rules, printed=not canonical)
     iso = figure.isoformat()
     return _value(iso, text, iso, rules, printed=not text.startswith(iso))
 

@@ -8,6 +8,7 @@ from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
 
+from tallyproof.cores import cores
 from tallyproof.errors import UsageError
 from tallyproof.model.corpus import LOCALES, Corpus, Document
 from tallyproof.synth.dealing import DrawnCase, draw_cases
@@ -57,7 +58,7 @@ def generate_corpus(
     if jobs is not None and jobs < 1:
         raise UsageError(f"--jobs must be 1 or more, not {jobs}.")
     # One more than the cores, to use the time that a thread spends waiting for the PDF library.
-    threads = jobs or min((os.cpu_count() or 1) + 1, _USEFUL_JOBS)
+    threads = jobs or min(cores() + 1, _USEFUL_JOBS)
     profiles = [recipe.profile(locale) for locale in recipe.locales]
     cases = []
     with (

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import chdir
 from itertools import combinations
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import asdict, replace
 
 from tallyproof.errors import UsageError
 from tallyproof.extractors.specs import traits
+from tallyproof.janitor import Scratch
 from tallyproof.judging.suspects import suspects
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.explanations import Explained, Explanation, Status, Suspect
@@ -46,12 +46,12 @@ def explain_run(
         repros = folders.private_folder("repros") / record.id
         with (
             open_press(recipe_of(corpus)) as press,
-            TemporaryDirectory("-tallyproof") as scratch,
+            Scratch() as scratch,
             chdir(record.directory if Path(record.directory).is_dir() else "."),
             Executor(setup, record.settings, calls=1) as executor,
         ):
             changes = identity_changes(record.extractor, executor.describe())
-            lab = Laboratory(record, corpus, executor, press, Path(scratch), max_calls, progress)
+            lab = Laboratory(record, corpus, executor, press, scratch, max_calls, progress)
             for suspect in waiting:
                 try:
                     explanations.append(_explain(lab, suspect, here, repros))

@@ -1,5 +1,6 @@
 """A run's or comparison's reports, and the copies that the output flags ask for."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,8 @@ def clear_copies(settings: Settings, corpus: str | Path | None) -> None:
         elif path.is_file():
             path.unlink()
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise UsageError(f"{flag} cannot be written. Choose a folder that you can write to.")
 
 
 def write_failure(settings: Settings) -> None:

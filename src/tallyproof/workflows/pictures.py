@@ -3,20 +3,20 @@
 import base64
 import hashlib
 import io
-import os
 import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import replace
 from PIL import Image
 
+from tallyproof.cores import cores
 from tallyproof.corpus.inputs import prepare_input
 from tallyproof.errors import DataError
+from tallyproof.janitor import Scratch
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.runs import JudgedRun
 from tallyproof.reports.html.gallery import Card
@@ -53,7 +53,7 @@ def pictures_for(runs: Sequence[JudgedRun]) -> Pictures:
     cards = [card for card, spent in zip(wanted, efforts, strict=True) if spent <= _EFFORT]
     room = _GENERATED_BYTES if run.corpus.generated else _OWN_BYTES
     shown, unreadable = {}, set()
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(min(cores(), 4)) as pool:
         made = [pool.submit(_picture, f"page{n}", card, run) for n, card in enumerate(cards)]
         for card, future in zip(cards, made, strict=True):
             try:
@@ -120,9 +120,9 @@ def _degraded(
     from tallyproof.corpus.pages import PDF_DPI
 
     document, max_side = replace(card.document, pages=numbers), run.record.settings.max_side
-    with TemporaryDirectory(prefix="tallyproof-") as scratch:
-        condition, folder = card.call.condition, Path(scratch)
-        sent = prepare_input(source, document, condition, max_side=max_side, scratch=folder)
+    with Scratch() as scratch:
+        condition = card.call.condition
+        sent = prepare_input(source, document, condition, max_side=max_side, scratch=scratch)
         yield from _pages(sent, (), PDF_DPI)
 
 

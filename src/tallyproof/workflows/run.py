@@ -94,13 +94,16 @@ def run_all(
     for number, planned in enumerate(plans, 1):
         with ExitStack() as stack:
             executor, description = stack.enter_context(_opened(planned))
+            sampler = _gpu_sampler(planned.settings, description)
             folder = folders.new_folder()
             stack.enter_context(folders.locked(folder))
             name = _name(planned, number if len(plans) > 1 else None)
             record = _new_record(folder, name, path, planned, description)
             folders.write_record(folder, record)
             answers: dict[Call, Answer] = {}
-            record = _make_calls(folder, record, planned.corpus, executor, answers, progress)
+            record = _make_calls(
+                folder, record, planned.corpus, executor, answers, progress, sampler
+            )
         yield conclude(folder, record, planned.corpus, answers)
 
 
@@ -139,7 +142,8 @@ def resume(reference: str, progress: Progress = no_progress, **given: Any) -> Ju
                 folders.write_record(folder, record)
                 for outdated in (folders.RESULT, folders.ENTRY):
                     (folder / outdated).unlink(missing_ok=True)
-                record = _make_calls(folder, record, corpus, executor, answers, progress)
+                sampler = _gpu_sampler(record.settings, record.extractor)
+                record = _make_calls(folder, record, corpus, executor, answers, progress, sampler)
         return conclude(folder, record, corpus, answers)
 
 
@@ -198,6 +202,7 @@ def _make_calls(
     executor: Executor,
     answers: dict[Call, Answer],
     progress: Progress,
+    sampler: GpuSampler | None,
 ) -> RunRecord:
     """Add to `answers` and the journal, and return the record as it then stands."""
     calls = _open_calls(record, corpus, answers)
@@ -206,7 +211,7 @@ def _make_calls(
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(folder / folders.ANSWERS)))
         advance = stack.enter_context(progress(record, len(calls)))
-        if sampler := _gpu_sampler(record):
+        if sampler:
             stack.enter_context(sampler)
 
         def keep(answer: Answer) -> None:
@@ -227,11 +232,10 @@ def _make_calls(
     return _checked(record, executor) if all(call in answers for call in calls) else record
 
 
-def _gpu_sampler(record: RunRecord) -> GpuSampler | None:
-    settings = record.settings
+def _gpu_sampler(settings: Settings, extractor: Description) -> GpuSampler | None:
     if not (settings.gpu_samples or settings.gpu_command):
         return None
-    local = not (settings.cluster or record.extractor.observed.get("remote"))
+    local = not (settings.cluster or extractor.observed.get("remote"))
     return GpuSampler(settings.gpu_command, local)
 
 

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from tallyproof.locales import Profile, currency_decimals, locale_profile
 from tallyproof.model.corpus import Case, Corpus, Document, Field, Role, playing
+from tallyproof.scoring.values import number_key
 
 Value = TypeVar("Value")
 Other = TypeVar("Other")
@@ -72,7 +73,8 @@ class Page:
     def header_numbers(self) -> dict[str, Decimal]:
         """Those outside the rows."""
         rows = tuple(f"{field.name}." for field in self.corpus.fields if field.type == "rows")
-        return {role: n for role, n in self.numbers.items() if not role.startswith(rows)}
+        header = ((role, text) for role, text in self.values.items() if not role.startswith(rows))
+        return {role: Decimal(text) for role, text in header if _NUMBER.fullmatch(text)}
 
     @cached_property
     def row_amounts(self) -> dict[str, Decimal]:
@@ -95,6 +97,18 @@ class Page:
         for role, value in self.numbers.items():
             roles[value].append(role)
         return dict(roles)
+
+    @cached_property
+    def _columns(self) -> dict[tuple[str, str], set[str]]:
+        return {}
+
+    def column(self, rows: str, name: str) -> set[str]:
+        """The keys of the numbers that are labelled in one column of a list."""
+        if (rows, name) not in self._columns:
+            label = self.case.expected.get(rows)
+            cells = [row.get(name) for row in label] if isinstance(label, list) else []
+            self._columns[rows, name] = {number_key(c) for c in cells if isinstance(c, str)}
+        return self._columns[rows, name]
 
     def text(self, role: str) -> str | None:
         printed = self.document.printed.get(role)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tallyproof.scoring.causes.page import Miss, Page, family, is_rate
 from tallyproof.scoring.causes.table import Fit, Stage
+from tallyproof.scoring.values import number_key
 
 _COMPONENT = re.compile(
     "tip|gratuity|service|discount|deposit|shipping|rounding|prepayment|withholding|fee",
@@ -27,8 +28,9 @@ FORMULAS = Stage[Miss[Decimal]]()
 @PICKS.cause("other_field", "another value on the page was taken", apart="field")
 def _other_field(miss: Miss[Any]) -> Fit:
     if miss.row is not None:
-        cells = (_no_zeros(cell) for cell in miss.row.values() if cell)
-        return _no_zeros(str(miss.got)) in cells or _is_another_rows(miss)
+        key = number_key(str(miss.got))
+        cells = [number_key(cell) for cell in miss.row.values() if cell and key in cell]
+        return key in cells or _is_another_rows(key, miss)
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
     roles = miss.page.roles.get(got, [])
     if miss.role in roles:
@@ -38,17 +40,10 @@ def _other_field(miss: Miss[Any]) -> Fit:
     return bool(roles) and family(min(roles, key=lambda role: "." in role))
 
 
-def _is_another_rows(miss: Miss[Any]) -> bool:
-    if miss.field.type != "amount" or not isinstance(miss.got, Decimal):
-        return False
+def _is_another_rows(key: str, miss: Miss[Any]) -> bool:
     name = miss.field.name
-    rows = miss.page.case.expected.get(miss.role.removesuffix(f".{name}").rpartition(".")[0])
-    cells = [row.get(name) for row in rows] if isinstance(rows, list) else []
-    return miss.got in [Decimal(cell) for cell in cells if isinstance(cell, str)]
-
-
-def _no_zeros(cell: str) -> str:
-    return cell.rstrip("0").removesuffix(".") if "." in cell else cell
+    rows = miss.role.removesuffix(f".{name}").rpartition(".")[0]
+    return miss.field.type == "amount" and key in miss.page.column(rows, name)
 
 
 @SUMS.cause("component", "one charge or deduction was added or left out", apart="type")

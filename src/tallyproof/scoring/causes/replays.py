@@ -9,9 +9,11 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP, Decima
 from typing import NamedTuple
 
 from tallyproof.locales import simplify
+from tallyproof.model.codec import places_of, plain
 from tallyproof.scoring.causes.page import Miss, Page
 from tallyproof.scoring.causes.table import Fit, Stage
 
+_SINGLE_PRECISION = 2**23
 _RUN = re.compile("[0-9]+")
 _AROUND = re.compile(r"([^0-9]*).*?([^0-9]*)", re.DOTALL)
 _NO_CURRENCY = " -–+().,:/=▲△"
@@ -40,13 +42,9 @@ class Replay(NamedTuple):
         return found.groups() if found else ("", "")
 
 
-def places_of(value: Decimal) -> int:
-    return len(f"{value:f}".partition(".")[2].rstrip("0"))
-
-
 def same_digits(value: Decimal, got: Decimal) -> bool:
     """Every replay moves, cuts, rounds or extends the digits; this spares trying each one."""
-    one, other = f"{value:f}".replace(".", "").strip("-0"), f"{got:f}".replace(".", "").strip("-0")
+    one, other = plain(value).replace(".", "").strip("-0"), plain(got).replace(".", "").strip("-0")
     if other[:-1] in one or one in other:
         return True
     return sorted(one.replace("0", "")) == sorted(other.replace("0", ""))
@@ -78,6 +76,8 @@ def _shortened(value: Decimal, places: int) -> set[Decimal]:
 
 @NOISE.cause("single_precision", "the value went through a 32-bit float")
 def _single_precision(miss: Miss[Decimal]) -> Fit:
+    if abs(miss.got - miss.expected) * _SINGLE_PRECISION > abs(miss.expected):
+        return False
     nearest = struct.unpack("f", struct.pack("f", miss.expected))[0]
     return places_of(miss.got) > places_of(miss.expected) and float(miss.got) == nearest
 

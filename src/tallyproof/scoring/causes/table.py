@@ -49,8 +49,8 @@ class Stage(Generic[Subject]):
         return add
 
     def __call__(self, subject: Subject) -> Fits:
-        return {
-            name: "" if fit is True else fit
-            for name, rule in self._rules.items()
-            if (fit := rule(subject))
-        }
+        fits = {}
+        for name, rule in self._rules.items():
+            if fit := rule(subject):
+                fits[name] = "" if fit is True else fit
+        return fits

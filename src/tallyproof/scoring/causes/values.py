@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from tallyproof.model.codec import places_of
 from tallyproof.scoring.causes import dates, replays
 from tallyproof.scoring.causes.page import Miss, family, is_rate, number
 from tallyproof.scoring.causes.picks import FORMULAS, PICKS, SUMS
@@ -81,5 +82,5 @@ def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
 
 
 def _edited(miss: Miss[Decimal]) -> Fits:
-    places = max(replays.places_of(miss.expected), replays.places_of(miss.got))
+    places = max(places_of(miss.expected), places_of(miss.got))
     return EDITS(miss.between(f"{miss.expected:.{places}f}", f"{miss.got:.{places}f}"))
