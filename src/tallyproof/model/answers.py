@@ -23,7 +23,7 @@ class Description(Record, frozen=True, kw_only=True, omit_defaults=True):
     observed: dict[str, Any] = {}
 
 
-class Call(Record, frozen=True, order=True):
+class Call(Record, frozen=True, order=True, gc=False):
     """One document, in one condition, once."""
 
     case: str

@@ -19,7 +19,7 @@ _NUMBERS = (int, float, Decimal)
 
 
 class Record(msgspec.Struct, frozen=True):
-    """The base of every record."""
+    """The base of every record. Numerous ones set `gc=False`: they are never part of a cycle."""
 
 
 def encode(value: Any) -> bytes:

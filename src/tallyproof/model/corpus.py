@@ -34,7 +34,7 @@ class Field(Record, frozen=True, omit_defaults=True):
     convention: str | None = None
 
 
-class Printed(Record, frozen=True, omit_defaults=True):
+class Printed(Record, frozen=True, omit_defaults=True, gc=False):
     """One value on a generated page. `box` is [x, y, w, h] in pixels at 150 dpi."""
 
     text: str
@@ -44,7 +44,7 @@ class Printed(Record, frozen=True, omit_defaults=True):
     notations: tuple[str, ...] = ()  # the profile's notations that shaped `text`, by name
 
 
-class Document(Record, frozen=True, omit_defaults=True):
+class Document(Record, frozen=True, omit_defaults=True, gc=False):
     """One presentation of a case. `path` is relative to the corpus's root, with `/`."""
 
     locale: str

@@ -8,7 +8,7 @@ from tallyproof.model.verdicts import Outcome
 INVENTED = "x"
 
 
-class EntryRow(Record, frozen=True, omit_defaults=True):
+class EntryRow(Record, frozen=True, omit_defaults=True, gc=False):
     """One answer. `document` is the case's public name."""
 
     document: str

@@ -13,7 +13,7 @@ from tallyproof.model.settings import Settings
 from tallyproof.model.spending import Spending
 
 
-class Source(Record, frozen=True):
+class Source(Record, frozen=True, gc=False):
     """The file behind a document, and the labels that it was scored against."""
 
     case: str

@@ -13,14 +13,14 @@ RowOutcome = Literal[
 ]
 
 
-class RowPair(Record, frozen=True, omit_defaults=True):
+class RowPair(Record, frozen=True, omit_defaults=True, gc=False):
     outcome: RowOutcome
     expected: dict[str, str | None] | None
     got: dict[str, str | None] | None  # canonical where it could be read, else as given
     wrong_cells: tuple[str, ...] = ()
 
 
-class Verdict(Record, frozen=True, omit_defaults=True):
+class Verdict(Record, frozen=True, omit_defaults=True, gc=False):
     """One field of one answer. For a list of rows, `expected` and `got` count the rows."""
 
     case: str
@@ -49,7 +49,7 @@ class Verdict(Record, frozen=True, omit_defaults=True):
         return self.outcome == "correct"
 
 
-class Reading(Record, frozen=True):
+class Reading(Record, frozen=True, gc=False):
     """One answer, summed up. `correct` and `scored` count header fields."""
 
     case: str
@@ -63,7 +63,7 @@ class Reading(Record, frozen=True):
     length: int | None
 
 
-class Check(Record, frozen=True):
+class Check(Record, frozen=True, gc=False):
     """One piece of arithmetic on an answer that does not hold."""
 
     case: str

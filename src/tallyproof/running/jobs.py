@@ -25,7 +25,7 @@ class Setup(Record, frozen=True):
     replays: bool = False  # the extractor looks its answer up, so no page is prepared for it
 
 
-class Job(Record, frozen=True):
+class Job(Record, frozen=True, gc=False):
     call: Call
     source: str
     document: Document
