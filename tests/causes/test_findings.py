@@ -1,6 +1,8 @@
+from tallyproof import evaluate_corpus
 from tallyproof.judging.findings import find
 from tallyproof.scoring.causes import attach_causes
 from tests.causes import pages
+from tests.folders import own_corpus
 
 
 def case(n):
@@ -126,3 +128,11 @@ def test_a_condition_gets_only_the_failures_that_it_adds():
 def test_the_control_is_not_compared_with_itself():
     (finding,) = findings(lambda printed, locale, _: None if locale == "EN" else printed.value)
     assert (finding.locales, finding.control) == (("EN",), None)
+
+
+def test_a_finding_says_when_its_values_may_come_from_another_field():
+    labels = {"a": {"subtotal": "57.38", "tax": "14.34", "total": "71.72"}}
+    answer = {"subtotal": 1434, "tax": 14.34, "total": 1434}
+    (finding,) = evaluate_corpus(own_corpus(labels), lambda path, fields: answer)["findings"]
+    assert finding["cause"] == "decimal_dropped"
+    assert "on 2 the value may also come from another field" in finding["meaning"]

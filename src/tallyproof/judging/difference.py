@@ -101,7 +101,7 @@ def _slices_of(
     if locales > 1:
         yield "locale and field", f"{locale} {field}"
     if header:  # rows never dilute the header's figures
-        yield "all", "all fields"
+        yield "all", "all fields" if conditions == 1 else "all fields and conditions"
         if locales > 1:
             yield "locale", locale
         if conditions > 1:

@@ -145,6 +145,8 @@ def _meaning(cause: str, failed: list[Verdict]) -> str:
         # Its note begins with the name of a role, which holds no value.
         roles = Counter(v.note.partition(";")[0] for v in failed if v.note and v.rows is None)
         meaning += f": {', '.join(role for role, _ in roles.most_common(3))}" if roles else ""
+    elif picked := sum("other_field" in v.causes for v in failed if v.rows is None):
+        meaning += f"; on {picked:,} the value may also come from another field"
     if not CAUSES[cause].vague and (empty := sum("missing" in v.causes[:1] for v in failed)):
         meaning += f"; on {empty:,} that left no value at all"
     return meaning
