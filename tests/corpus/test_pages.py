@@ -1,6 +1,8 @@
 import io
 import random
 import struct
+import subprocess
+import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,7 +151,7 @@ def test_an_encrypted_pdf_says_so(tmp_path):
         count_pages(path)
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("side", [14_200, 30_000])
 def test_an_image_past_200_megapixels_is_refused_unread(side):
     data = bytearray(encode_png(np.zeros((1, 1), np.uint8)))
@@ -177,3 +179,25 @@ def test_a_pngs_text_is_there_for_any_reader():
     assert read_text(data, "rendered_text") == "合計\t1.234,56 €"
     assert read_text(data, "rendered") is None
     assert_marked(read_pages(data)[0])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "TIFF"])
+def test_pillows_own_limit_neither_applies_nor_changes(kind, tmp_path, monkeypatch):
+    Image.new("RGB", (60, 40), "red").save(tmp_path / "page", kind)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert count_pages(tmp_path / "page") == 1
+    assert read_pages(tmp_path / "page")[0].shape == (40, 60, 3)
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_importing_leaves_pillows_limit_and_its_warning_alone():
+    code = """
+import warnings
+from PIL import Image
+limit = Image.MAX_IMAGE_PIXELS
+import tallyproof.corpus.pages
+assert Image.MAX_IMAGE_PIXELS == limit
+assert Image.DecompressionBombWarning not in [entry[2] for entry in warnings.filters]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tallyproof.corpus.pages import MAX_PIXELS, Pixels, to_colour, to_grey
+from tallyproof.corpus.pages import Pixels, to_colour, to_grey
+from tallyproof.corpus.pillow import MAX_PIXELS
 from tallyproof.errors import DataError
 
 Effect = Callable[[Pixels, float, Generator], Pixels]

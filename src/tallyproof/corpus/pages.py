@@ -1,9 +1,7 @@
 """The pages of a document as pixels, whatever its format. The content decides, not the suffix."""
 
-import io
 import math
 import threading
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from tallyproof.corpus import png
+from tallyproof.corpus.pillow import MAX_PIXELS, check_size, load_frame, open_image
 from tallyproof.errors import DataError
 
 # Always uint8, which OpenCV's own types do not say: height x width (grey), or x 3 (BGR).
@@ -26,14 +25,8 @@ PDF_LOCK = threading.RLock()
 PDF_DPI = 200
 MAX_BYTES = 200_000_000
 MAX_PAGES = 200
-MAX_PIXELS = 200_000_000
 
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that exchange width and height
-
-# Pillow's own limit is below ours, and ours is checked before any page is decoded.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def count_pages(path: Path | bytes) -> int:
@@ -139,7 +132,7 @@ class _Pdf:
 class _Picture:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._image = self._reopened()
+        self._image = open_image(self._data)
         # In other formats a further frame is no page: a phone's depth map, a preview.
         self._frames = self._tiff_frames() if self._image.format == "TIFF" else [0]
         self.count = len(self._frames)
@@ -174,12 +167,9 @@ class _Picture:
     def _is_colourless_jpeg(self) -> bool:
         if self._image.format != "JPEG" or self._image.mode != "RGB":
             return False
-        with self._reopened() as preview:
+        with open_image(self._data) as preview:
             preview.draft("YCbCr", (1, 1))
             return preview.getextrema()[1:] == ((128, 128), (128, 128))
-
-    def _reopened(self) -> Image.Image:
-        return Image.open(io.BytesIO(self._data), formats=_IMAGE_FORMATS)
 
     def pixels(self, index: int, dpi: float, grey: bool) -> Pixels:
         pixels = self._decoded(index)
@@ -192,23 +182,22 @@ class _Picture:
             if pixels is None:
                 raise ValueError("its pixels cannot be decoded")
             return np.asarray(pixels)
-        with self._reopened() as image:
-            image.seek(self._frames[index])
+        with open_image(self._data) as image:
             if self._is_colourless_jpeg():
                 image.draft("L", None)
+            load_frame(image, self._frames[index])
             ImageOps.exif_transpose(image, in_place=True)
             return _flattened(image)
 
     def verify(self) -> None:
-        with self._reopened() as image:
+        with open_image(self._data) as image:
             if image.format == "PNG":
                 image.verify()
                 return
             # Only decoding shows that a file was cut short. A JPEG can do it at an eighth the size.
             image.draft("L", (1, 1))
             for frame in self._frames:
-                image.seek(frame)
-                image.load()
+                load_frame(image, frame)
 
     def close(self) -> None:
         self._image.close()
@@ -282,6 +271,6 @@ def _indices(document: _Pdf | _Picture, pages: Sequence[int]) -> list[int]:
 
 def _sizes(document: _Pdf | _Picture, pages: Sequence[int], dpi: float) -> list[tuple[int, int]]:
     sizes = [document.size(index, dpi) for index in _indices(document, pages)]
-    if any(width * height > MAX_PIXELS for width, height in sizes):
-        raise Image.DecompressionBombError
+    for size in sizes:
+        check_size(*size)
     return sizes

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 import re
 import struct
 from pathlib import Path
@@ -62,9 +61,11 @@ def _bare_png(data: bytes) -> bytes | None:
 
 def _bare_jpeg(data: bytes) -> bytes | None:
     """None unless it is an upright JPEG in grey or RGB. What follows its end is left out too."""
-    from PIL import ExifTags, Image
+    from PIL import ExifTags
 
-    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+    from tallyproof.corpus.pillow import open_image
+
+    with open_image(data) as image:
         if image.mode == "CMYK" or image.getexif().get(ExifTags.Base.Orientation, 1) > 1:
             return None
     kept: list[bytes] = []

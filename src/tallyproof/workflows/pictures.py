@@ -15,6 +15,7 @@ from PIL import Image
 
 from tallyproof.cores import cores
 from tallyproof.corpus.inputs import prepare_input
+from tallyproof.corpus.pillow import open_image
 from tallyproof.errors import DataError
 from tallyproof.janitor import Scratch
 from tallyproof.model.answers import CLEAN
@@ -91,9 +92,7 @@ def _picture(name: str, card: Card, run: JudgedRun) -> Picture:
     undistorted = run.corpus.generated and not card.call.condition.startswith(_DISTORTING)
     # Our own PNGs need none of the page reader, whose libraries are slow to load.
     is_plain = run.corpus.generated and source.suffix == ".png"
-    originals = (
-        iter([Image.open(io.BytesIO(data))]) if is_plain else _pages(data, numbers, _BOX_DPI)
-    )
+    originals = iter([open_image(data)]) if is_plain else _pages(data, numbers, _BOX_DPI)
     seen = originals if card.call.condition == CLEAN else _degraded(source, numbers, card, run)
     pixels = _SCAN_PIXELS if seen is originals else _DEGRADED_PIXELS
     sheets, top = [], 0

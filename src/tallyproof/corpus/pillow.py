@@ -1,0 +1,47 @@
+"""Opening images under our pixel limit, which is above Pillow's own."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PIL import Image, ImageFile
+
+MAX_PIXELS = 200_000_000
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF")
+_LOCK = threading.Lock()
+
+
+def open_image(data: bytes) -> ImageFile.ImageFile:
+    """With only its header read."""
+    with _unlimited():
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    check_size(*image.size)
+    return image
+
+
+def load_frame(image: ImageFile.ImageFile, frame: int) -> None:
+    image.seek(frame)
+    if image.format == "TIFF":
+        check_size(*image.size)
+        # Pillow checks a TIFF again as it makes room for a frame.
+        with _unlimited():
+            image.load_prepare()
+    image.load()
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
+@contextmanager
+def _unlimited() -> Iterator[None]:
+    """Pillow has one limit for the whole process, which may be the user's, so it is put back."""
+    with _LOCK:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
