@@ -10,6 +10,7 @@ from typing import Any
 
 from tallyproof.corpus.folder import Folder
 from tallyproof.corpus.readers.entry import FILE_NAMES, Entry
+from tallyproof.corpus.readers.number_formats import show_codes
 from tallyproof.corpus.readers.text import parse_json, read_bytes, read_text
 from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels, Remarks, as_text, field_key, snake_name
@@ -58,9 +59,9 @@ def read_workbook(path: Path, where: str, folder: Folder, remarks: Remarks) -> l
     """Every visible sheet that names documents."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    file = io.BytesIO(read_bytes(path, where))
+    data = read_bytes(path, where)
     try:
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = (
             book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in book.sheets_metadata
@@ -71,6 +72,7 @@ def read_workbook(path: Path, where: str, folder: Folder, remarks: Remarks) -> l
         raise DataError(
             f"{where} is corrupt, encrypted or no workbook ({error}). Save it again as XLSX or CSV."
         ) from error
+    show_codes(data, sheets, where)
     tops = {name: _header_index(rows, folder) for name, rows in sheets.items()}
     tables = {name: top for name, top in tops.items() if top is not None}
     if not tables:
