@@ -173,3 +173,11 @@ def test_a_rows_figures_follow_the_tables_head(table):
     assert find(f"{table}\nTotal | 4.50", ["items"])["items"] == [
         {"item_name": "Tea", "quantity": 3, "unit_price": 1.5, "line_total": 4.5}
     ]
+
+
+@pytest.mark.parametrize(
+    ("total", "tax", "read"),
+    [("HUF 800", "HUFO", "0"), ("800 HUF", "OHUF", "0"), ("EUR 8.00", "EURO", None)],
+)
+def test_a_zero_that_ocr_joins_to_a_currency_without_decimals_is_read(total, tax, read):
+    assert one(f"Total VAT 0%|{tax}\nTotal amount|{total}", "tax_amount") == read

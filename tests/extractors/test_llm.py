@@ -1,4 +1,5 @@
 import json
+import threading
 from decimal import Decimal
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import httpx2
 import jsonschema
 import pytest
 
-from tallyproof import LLMExtractor
+from tallyproof import LLMExtractor, evaluate_corpus, generate_corpus
 from tallyproof.errors import UsageError
 from tallyproof.model.codec import encode
 from tallyproof.model.corpus import Field
@@ -227,3 +228,21 @@ def test_behind_ollamas_compatible_route_a_silently_cut_prompt_is_found_out(
     server.routes["/api/ps"] = [wire("ollama/ps_vision_num_ctx_raised_to_2048")]
     reply = completion(usage={"prompt_tokens": counted}) | {"system_fingerprint": "fp_ollama"}
     assert ask(llm(reply, prompt=prompt)).error.kind == "context overflow"
+
+
+@pytest.mark.parametrize(("keywords", "at_once"), [({}, 8), ({"jobs": 1}, 1)])
+def test_an_object_makes_as_many_calls_at_once_as_the_spec(keywords, at_once):
+    together, in_flight, counts = threading.Barrier(at_once), [], []
+
+    def answer(request):
+        in_flight.append(request)
+        counts.append(len(in_flight))
+        together.wait(30)
+        in_flight.remove(request)
+        return httpx2.Response(200, json=completion())
+
+    transport = httpx2.MockTransport(answer)
+    extractor = LLMExtractor(KEY, "model", "http://127.0.0.1:9/v1", transport=transport)
+    corpus = generate_corpus("corpus", count=16, locales="EN").parent
+    assert evaluate_corpus(corpus, extractor, **keywords)["complete"]
+    assert max(counts) == at_once

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -70,9 +70,13 @@ class Extractor:
             )
         return described
 
-    def prepare(self, fields: tuple[Field, ...]) -> None:
+    def prepare(self, fields: tuple[Field, ...], profiles: Mapping[str, str] = {}) -> None:
+        """`profiles` are all of the corpus's own: no extractor learns a document's locale."""
         if self._mapping:
             self._mapping.prepare(fields)
+        if hasattr(self._target, "prepare_profiles"):
+            with users_code("prepare_profiles()"):
+                self._target.prepare_profiles(dict(profiles))
         if hasattr(self._target, "prepare"):
             with users_code("prepare()"):
                 self._target.prepare(schema_of(fields))

@@ -8,6 +8,7 @@ import httpx2
 import jmespath
 
 from tallyproof.errors import CallError, UsageError
+from tallyproof.extractors import specs
 from tallyproof.extractors.endpoint import Endpoint, below, origin, own_headers, parse_url
 from tallyproof.extractors.images import PageImage
 from tallyproof.extractors.ollama_server import OllamaServer
@@ -39,6 +40,8 @@ _BYTES_PER_TOKEN = 3  # low for prose, so the estimate errs towards an error
 
 class LLMExtractor(VisionExtractor):
     """Safe to share between threads. `options` holds the prompt, headers and the like."""
+
+    traits = specs.traits(_DEFAULTS)
 
     def __init__(
         self,

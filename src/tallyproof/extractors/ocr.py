@@ -5,16 +5,15 @@ from typing import Any
 
 from tallyproof.corpus.pages import each_page
 from tallyproof.extractors.finder import Finder
-from tallyproof.extractors.finder.fields import Schema
 from tallyproof.ocr import load_engine
 from tallyproof.ocr.engine import reply
 
 
-class OcrExtractor:
+class OcrExtractor(Finder):
     def __init__(self, engine_name: str = "ocr", language: str | None = None) -> None:
         self._name = engine_name
         self._engine = load_engine(engine_name, language)
-        self._finder = Finder(lambda amount: amount.value, tolerant=True)
+        super().__init__(lambda amount: amount.value, tolerant=True)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -26,10 +25,7 @@ class OcrExtractor:
             "deterministic": True,
         }
 
-    def prepare(self, schema: Schema) -> None:
-        self._finder.prepare(schema)
-
     def extract(self, image_path: Path, field_list: list[str]) -> dict[str, Any]:
         scans = [self._engine.scan(page) for page in each_page(Path(image_path))]
         lines = [line for scan in scans for line in scan.lines]
-        return reply(scans) | self._finder.fields(lines, field_list)
+        return reply(scans) | self.fields(lines, field_list)

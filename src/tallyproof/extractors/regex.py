@@ -8,7 +8,6 @@ from typing import Any
 from tallyproof.corpus.png import read_text
 from tallyproof.errors import CallError
 from tallyproof.extractors.finder import Finder
-from tallyproof.extractors.finder.fields import Schema
 from tallyproof.extractors.finder.money import Amount
 from tallyproof.locales import simplify
 from tallyproof.ocr.engine import Cell
@@ -16,17 +15,14 @@ from tallyproof.ocr.engine import Cell
 _DIGITS = re.compile(r"(?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?")
 
 
-class RegexBaselineExtractor:
+class RegexBaselineExtractor(Finder):
     """Finds values by their captions in the text that a generated PNG carries, not in pixels."""
 
     def __init__(self) -> None:
-        self._finder = Finder(_without_commas, tolerant=False)
+        super().__init__(_without_commas, tolerant=False)
 
     def describe(self) -> dict[str, Any]:
         return {"name": "regex", "deterministic": True}
-
-    def prepare(self, schema: Schema) -> None:
-        self._finder.prepare(schema)
 
     def extract(self, image_path: Path, field_list: list[str]) -> dict[str, Any]:
         text = read_text(Path(image_path).read_bytes(), "rendered_text")
@@ -41,7 +37,7 @@ class RegexBaselineExtractor:
             [Cell(words, place, place + 1) for place, words in enumerate(line.split("\t"))]
             for line in text.split("\n")
         ]
-        return self._finder.fields(lines, field_list)
+        return self.fields(lines, field_list)
 
 
 def _without_commas(amount: Amount) -> Decimal | None:

@@ -111,6 +111,12 @@ def traits(options: ExtractorOptions) -> Traits:
     return _kind(options.spec).traits
 
 
+def object_traits(target: Any) -> Traits:
+    """A Python object gets one call at a time, unless it is a built-in with its spec's traits."""
+    own = getattr(target, "traits", None)
+    return own if isinstance(own, Traits) else Traits()
+
+
 def load(options: ExtractorOptions) -> Extractor:
     prefix, _, argument = options.spec.partition(":")
     target = _kind(options.spec).build(argument, options)

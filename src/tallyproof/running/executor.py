@@ -9,7 +9,7 @@ from typing import Any, Self
 from tallyproof.cores import cores
 from tallyproof.errors import UsageError
 from tallyproof.extractors.contract import Extractor
-from tallyproof.extractors.specs import load, traits
+from tallyproof.extractors.specs import load, object_traits, traits
 from tallyproof.model.answers import Answer, Description
 from tallyproof.model.codec import decode_as, encode
 from tallyproof.model.settings import Settings
@@ -27,8 +27,7 @@ class Executor:
         self._callers: list[Caller] = []
         self._shared: Extractor | None = None
         self._stop = threading.Event()
-        # The user's own object may be tied to its thread, as a database connection is.
-        self._inline = target is not None and settings.jobs in (None, 1)
+        self._inline = False
         try:
             self._open(setup, settings, max(calls, 1), target)
         except BaseException:
@@ -40,8 +39,11 @@ class Executor:
         if settings.cluster and (options is None or setup.replays):
             raise UsageError("--cluster needs an extractor that its workers can load from a spec.")
         if options is None:
-            extractor, jobs = Extractor(target, settings.map), min(settings.jobs or 1, calls)
-            extractor.prepare(setup.fields)
+            jobs = min(settings.jobs or object_traits(target).jobs or cores(), calls)
+            # The user's own object may be tied to its thread, as a database connection is.
+            self._inline = jobs == 1
+            extractor = Extractor(target, settings.map)
+            extractor.prepare(setup.fields, setup.profiles)
             self._callers += (InProcess(extractor, setup, settings.timeout) for _ in range(jobs))
             return
         assert options.timeout
@@ -56,7 +58,7 @@ class Executor:
             self._callers += (WorkerProcess(setup, options.timeout) for _ in range(jobs))
         else:
             extractor = self._shared = load(options)
-            extractor.prepare(setup.fields)
+            extractor.prepare(setup.fields, setup.profiles)
             self._callers += (InProcess(extractor, setup) for _ in range(jobs))
 
     def check_documents(self, jobs: Iterable[Job]) -> None:

@@ -23,6 +23,7 @@ class Setup(Record, frozen=True):
     fields: tuple[Field, ...]
     max_side: int | None = None
     replays: bool = False  # the extractor looks its answer up, so no page is prepared for it
+    profiles: dict[str, str] = {}  # the corpus's own, as TOML by name
 
 
 class Job(Record, frozen=True, gc=False):

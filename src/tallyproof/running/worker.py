@@ -23,7 +23,7 @@ def main() -> None:
     try:
         assert start.setup.options
         extractor = load(start.setup.options)
-        extractor.prepare(start.setup.fields)
+        extractor.prepare(start.setup.fields, start.setup.profiles)
         for line in requests:
             if job := decode_as(line, Request).job:
                 send(Reply(answer=perform(extractor, start.setup, job, Path(start.scratch))))

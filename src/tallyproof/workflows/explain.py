@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from tallyproof.errors import UsageError
-from tallyproof.extractors.specs import traits
 from tallyproof.janitor import Scratch
 from tallyproof.judging.suspects import suspects
 from tallyproof.model.corpus import Corpus
@@ -22,7 +21,7 @@ from tallyproof.running.provenance import identity_changes
 from tallyproof.synth.press import open_press
 from tallyproof.synth.recipe import recipe_of
 from tallyproof.workflows.laboratory import Laboratory, OutOfCallsError, Trial
-from tallyproof.workflows.saved_run import corpus_of, result_of
+from tallyproof.workflows.saved_run import corpus_of, result_of, setup_of
 
 # How often the page that reproduces a failure is asked about in all, and how often its control.
 _TIMES_FAILING = 3
@@ -75,12 +74,13 @@ def _setup(record: RunRecord, corpus: Corpus) -> Setup:
             "explain renders failing cases again, which your own documents cannot be. Run the "
             "extractor on a corpus from `tallyproof generate`, and explain that run."
         )
-    if record.options is None or traits(record.options).replays:
+    setup = setup_of(record, corpus)
+    if setup.options is None or setup.replays:
         raise UsageError(
             "explain calls the extractor on new pages, and this run had only saved answers or a "
             'Python object. Run it again from a spec, such as "python:my_module:extract".'
         )
-    return Setup(record.options, record.fields, record.settings.max_side)
+    return setup
 
 
 def _explain(lab: Laboratory, suspect: Suspect, here: Path, repros: Path) -> Explanation:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tallyproof.corpus.conditions import parse_conditions
 from tallyproof.corpus.load import open_corpus
 from tallyproof.errors import DataError, TallyproofError, UsageError
-from tallyproof.extractors.specs import Traits, resolve, traits
+from tallyproof.extractors.specs import object_traits, resolve, traits
 from tallyproof.model.answers import Answer, Call, Description
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Corpus
@@ -29,7 +29,7 @@ from tallyproof.scoring import SCORING_VERSION
 from tallyproof.workflows.baseline import baseline_of
 from tallyproof.workflows.conclude import conclude
 from tallyproof.workflows.config import configured_keys
-from tallyproof.workflows.saved_run import corpus_of
+from tallyproof.workflows.saved_run import corpus_of, setup_of
 
 # Given a run's record and how many calls are to be made, it yields what to call after each.
 Progress = Callable[[RunRecord, int], AbstractContextManager[Callable[[Answer], None]]]
@@ -68,7 +68,7 @@ def plan_runs(path: str | Path, settings: Settings, target: Any = None) -> list[
     fields = plan.asked_fields(corpus, settings)
     plans = []
     for spec, options in resolved:
-        kind = traits(options) if options else Traits()
+        kind = traits(options) if options else object_traits(target)
         plan.check_traits(spec or "", kind, settings, conditions)
         plans.append(
             Planned(
@@ -76,7 +76,7 @@ def plan_runs(path: str | Path, settings: Settings, target: Any = None) -> list[
                 target=target,
                 settings=settings,
                 corpus=corpus,
-                setup=Setup(options, fields, settings.max_side, kind.replays),
+                setup=Setup(options, fields, settings.max_side, kind.replays, corpus.profiles),
                 conditions=conditions,
                 repeats=plan.repeats_for(kind, settings),
             )
@@ -128,7 +128,7 @@ def resume(reference: str, progress: Progress = no_progress, **given: Any) -> Ju
             raise DataError(f"This run cannot be resumed. {' '.join(record.problems)}")
         calls = len(_open_calls(record, corpus, answers))
         if calls or record.finished is None:
-            setup = Setup(options, record.fields, record.settings.max_side, traits(options).replays)
+            setup = setup_of(record, corpus)
             with Executor(setup, record.settings, calls) as executor:
                 if changes := provenance.identity_changes(record.extractor, executor.describe()):
                     raise DataError(
@@ -206,7 +206,7 @@ def _make_calls(
 ) -> RunRecord:
     """Add to `answers` and the journal, and return the record as it then stands."""
     calls = _open_calls(record, corpus, answers)
-    replays = bool(record.options and traits(record.options).replays)
+    replays = setup_of(record, corpus).replays
     started = time.perf_counter()
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(folder / folders.ANSWERS)))

@@ -6,12 +6,14 @@ from msgspec.structs import replace
 
 from tallyproof.corpus.load import open_corpus
 from tallyproof.errors import DataError
+from tallyproof.extractors.specs import traits
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import Result
 from tallyproof.model.runs import JudgedRun, RunRecord
 from tallyproof.model.settings import Settings
 from tallyproof.running import folder as folders
+from tallyproof.running.jobs import Setup
 from tallyproof.running.journal import latest, read_journal
 from tallyproof.running.provenance import sources_of
 
@@ -67,3 +69,9 @@ def open_run(folder: Path) -> JudgedRun:
         corpus=corpus_of(record),
         answers=tuple(latest(read_journal(folder / folders.ANSWERS)).values()),
     )
+
+
+def setup_of(record: RunRecord, corpus: Corpus) -> Setup:
+    """How the run's calls were made, to make more of them."""
+    replays = bool(record.options and traits(record.options).replays)
+    return Setup(record.options, record.fields, record.settings.max_side, replays, corpus.profiles)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from tallyproof.locales import fold, get_profile, profile_tags, read_currency
+from tallyproof.locales import Profile, fold, get_profile, profile_tags, read_currency
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u9fff#]|[^\s\d\u3040-\u9fff!-@\[-`{-~×▲△−–—’“”£¥€₹₺₩₪]+")
 _DIGIT = re.compile(r"\d")
 _VALUE = re.compile(r"[\d:]|\b[A-Z]+[-/]?\d")  # where one starts: "INV-12" is no word
 _MIN_LIKENESS = 0.8
+
+_Word = tuple[str, int, int]  # folded, with its start and end
 
 
 class Caption(NamedTuple):
@@ -28,29 +30,39 @@ class Meaning(NamedTuple):
     spelling: int  # 0 for the one that the profile prints
 
 
-@cache
-def meanings() -> dict[str, dict[str, list[Meaning]]]:
-    """By phrase, then by profile."""
-    table: dict[str, dict[str, list[Meaning]]] = {}
-    for tag in profile_tags():
-        for key, spellings in get_profile(tag).captions.items():
-            for rank, spelling in enumerate(spellings):
-                phrase = "".join(word for word, _, _ in _words(spelling))
-                table.setdefault(phrase, {}).setdefault(tag, []).append(Meaning(key, rank))
-    return table
+class Glossary:
+    """The captions of the shipped profiles, and of a corpus's `own`."""
+
+    def __init__(self, own: tuple[Profile, ...]) -> None:
+        self.own = own
+        # Of profiles that fit a page equally well, the first is taken.
+        self.profiles = (*own, *map(get_profile, profile_tags()))
+        self.meanings: dict[str, dict[Profile, list[Meaning]]] = {}
+        for profile in self.profiles:
+            for key, spellings in profile.captions.items():
+                for rank, spelling in enumerate(spellings):
+                    phrase = "".join(word for word, _, _ in _words(spelling))
+                    senses = self.meanings.setdefault(phrase, {}).setdefault(profile, [])
+                    senses.append(Meaning(key, rank))
+        self.beginnings = frozenset(
+            phrase[:end] for phrase in self.meanings for end in range(1, len(phrase) + 1)
+        )
+
+
+glossary_with = lru_cache(maxsize=8)(Glossary)
 
 
 @lru_cache(maxsize=8192)
-def captions_in(text: str, tolerant: bool) -> tuple[Caption, ...]:
+def captions_in(text: str, glossary: Glossary, tolerant: bool) -> tuple[Caption, ...]:
     """From left to right, each as long as it can be. `tolerant` allows for misread letters."""
     words = _words(text)
-    found = list(_exact(text, words))
-    if tolerant and not (found and found[0].alone) and (near := _nearest(text, words)):
+    found = list(_exact(text, words, glossary))
+    if tolerant and not (found and found[0].alone) and (near := _nearest(text, words, glossary)):
         return near, *(caption for caption in found if caption.start >= near.end)
     return tuple(found)
 
 
-def _words(text: str) -> list[tuple[str, int, int]]:
+def _words(text: str) -> list[_Word]:
     return [(_fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
 
 
@@ -60,12 +72,7 @@ def _fold(word: str) -> str:
     return fold(word.replace("°", "o"))
 
 
-@cache
-def _beginnings() -> frozenset[str]:
-    return frozenset(phrase[:end] for phrase in meanings() for end in range(1, len(phrase) + 1))
-
-
-def _exact(text: str, words: list[tuple[str, int, int]]) -> Iterator[Caption]:
+def _exact(text: str, words: list[_Word], glossary: Glossary) -> Iterator[Caption]:
     taken = 0
     for first, (_, start, _) in enumerate(words):
         if start < taken:
@@ -73,9 +80,9 @@ def _exact(text: str, words: list[tuple[str, int, int]]) -> Iterator[Caption]:
         phrase, longest = "", None
         for word, _, end in words[first:]:
             phrase += word
-            if phrase not in _beginnings() or _DIGIT.search(text, start, end):
+            if phrase not in glossary.beginnings or _DIGIT.search(text, start, end):
                 break
-            if phrase in meanings():
+            if phrase in glossary.meanings:
                 longest = phrase, end
         if longest:
             phrase, taken = longest
@@ -88,7 +95,7 @@ def _ends_caption(rest: str) -> bool:
     return all(word == "#" or read_currency(word) for word in _WORD.findall(lead))
 
 
-def _nearest(text: str, words: list[tuple[str, int, int]]) -> Caption | None:
+def _nearest(text: str, words: list[_Word], glossary: Glossary) -> Caption | None:
     from rapidfuzz import process
     from rapidfuzz.distance import Levenshtein
 
@@ -98,6 +105,9 @@ def _nearest(text: str, words: list[tuple[str, int, int]]) -> Caption | None:
     # A wrong character in four is a smaller slip where each is a whole word.
     likeness = 0.75 if len(phrase) == len(head) else _MIN_LIKENESS
     best = process.extractOne(
-        phrase, meanings().keys(), scorer=Levenshtein.normalized_similarity, score_cutoff=likeness
+        phrase,
+        glossary.meanings.keys(),
+        scorer=Levenshtein.normalized_similarity,
+        score_cutoff=likeness,
     )
     return Caption(best[0], head[0][1], head[-1][2], True) if head and best else None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
+from tallyproof.extractors.finder.captions import Glossary
 from tallyproof.extractors.finder.page import Page
-from tallyproof.locales import Profile, date_readings, find_dates, get_profile, profile_tags
+from tallyproof.locales import Profile, date_readings, find_dates
 
 _ISSUED = ("invoice_date", "date")
 _OTHERS = ("due_date", "delivery_date", "return_by")
@@ -50,7 +51,7 @@ class Dates:
     def _readings(self, text: str) -> Readings:
         if sum(map(str.isdigit, text)) < 3:
             return {}
-        for profile in (self._page.profile, *_other_calendars()):
+        for profile in (self._page.profile, *_other_calendars(self._page.glossary)):
             for part in _dates_in(text.strip(" :"), profile):
                 readings = date_readings(part, profile).items()
                 if likely := {order: day for order, day in readings if day.year in _LIKELY_YEARS}:
@@ -63,7 +64,11 @@ def _dates_in(text: str, profile: Profile) -> Iterator[str]:
     yield from (text[start:end] for start, end, _ in find_dates(text, profile))
 
 
-@cache
-def _other_calendars() -> list[Profile]:
-    profiles = map(get_profile, profile_tags())
-    return [p for p in profiles if p.calendar.eras or p.calendar.order == "MDY"]
+@lru_cache(maxsize=8)
+def _other_calendars(glossary: Glossary) -> list[Profile]:
+    """Dates need not follow the locale of the captions."""
+    return [
+        profile
+        for profile in glossary.profiles
+        if profile in glossary.own or profile.calendar.eras or profile.calendar.order == "MDY"
+    ]

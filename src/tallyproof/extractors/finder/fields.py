@@ -6,12 +6,14 @@ from functools import cache
 from typing import Any
 
 from tallyproof.extractors.contract import schema_of
+from tallyproof.extractors.finder.captions import glossary_with
 from tallyproof.extractors.finder.dates import Dates
 from tallyproof.extractors.finder.money import Amount, Money
 from tallyproof.extractors.finder.page import Page
 from tallyproof.extractors.finder.rows import Row, find_rows
 from tallyproof.extractors.finder.words import identifier, letterhead, party
 from tallyproof.labels import field_key, usual_field
+from tallyproof.locales import Profile, parse_profile
 from tallyproof.ocr.engine import Line
 
 Schema = Mapping[str, Mapping[str, Any]]
@@ -42,19 +44,27 @@ _TITLES = ("invoice", "credit_note", "receipt")
 
 
 class Finder:
-    """`read` gives the answer for an amount. `tolerant` allows for misread letters in captions."""
+    """What the built-in extractors add to their lines of text.
+
+    `read` gives the answer for an amount. `tolerant` allows for misread letters in captions.
+    """
 
     def __init__(self, read: Callable[[Amount], Decimal | None], *, tolerant: bool) -> None:
         self._read = read
         self._tolerant = tolerant
         self._schema: Schema = {}
+        self._own: tuple[Profile, ...] = ()
 
     def prepare(self, schema: Schema) -> None:
         self._schema = schema
 
+    def prepare_profiles(self, profiles: Mapping[str, str]) -> None:
+        """Know a corpus's own profiles too, given as TOML by name."""
+        self._own = tuple(parse_profile(profiles[name], name) for name in sorted(profiles))
+
     def fields(self, lines: list[Line], field_list: list[str]) -> dict[str, Any]:
         """A value for each field, and None for one that is not found."""
-        page = Page(lines, tolerant=self._tolerant)
+        page = Page(lines, glossary_with(self._own), tolerant=self._tolerant)
         money, dates = Money(page), Dates(page)
         return {name: self._field(name, page, money, dates) for name in field_list}
 

@@ -64,10 +64,18 @@ class Money:
 
     def _sum_in(self, text: str) -> list[Amount]:
         """OCR puts spaces between wide digits. Only in a table's row can they part two values."""
-        found = self.amounts(text)
+        found = self.amounts(text) or self._misread_zero(text.strip(" :"))
         closed = _SPACE_IN_NUMBER.sub("", text) if len(found) > 1 else text
         value = self._read(closed) if closed != text else None
         return found if value is None else [Amount(closed, value)]
+
+    def _misread_zero(self, text: str) -> list[Amount]:
+        """With no decimals to show that it is a figure, OCR reads "HUF 0" as one word, "HUFO"."""
+        if not self.currency or currency_decimals(self.currency):
+            return []
+        signs = {text.removeprefix("O"), text.removesuffix("O")} - {text}
+        is_zero = any(read_currency(sign, self._page.profile) == self.currency for sign in signs)
+        return [Amount("0", Decimal(0))] if is_zero else []
 
     def _read(self, text: str) -> Decimal | None:
         profile = self._page.profile

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tallyproof.extractors.finder.captions import Caption, captions_in, meanings
-from tallyproof.locales import Profile, get_profile, profile_tags
+from tallyproof.extractors.finder.captions import Caption, Glossary, captions_in
+from tallyproof.locales import Profile
 from tallyproof.ocr.engine import Line
 
 _COLUMNS = {"description", "quantity", "unit_price", "tax_rate", "line_total"}
@@ -22,31 +22,32 @@ class Mention(NamedTuple):
 class Page:
     """All of a document's lines, from its first page to its last."""
 
-    def __init__(self, lines: list[Line], *, tolerant: bool) -> None:
+    def __init__(self, lines: list[Line], glossary: Glossary, *, tolerant: bool) -> None:
         self.lines = lines
+        self.glossary = glossary
         self._tolerant = tolerant
         self.mentions = [
             Mention(row, column, caption)
             for row, line in enumerate(lines)
             for column, cell in enumerate(line)
-            for caption in captions_in(cell.text, tolerant)
+            for caption in captions_in(cell.text, glossary, tolerant)
         ]
         self.profile = _locale(
-            frozenset(m.caption.phrase for m in self.mentions if m.caption.alone)
+            frozenset(m.caption.phrase for m in self.mentions if m.caption.alone), glossary
         )
         self._by_key: dict[str, list[tuple[int, Mention]]] = {}
         for mention in self.mentions:
-            for key, spelling in _keys(mention.caption.phrase, self.profile).items():
+            for key, spelling in self._senses(mention.caption).items():
                 self._by_key.setdefault(key, []).append((spelling, mention))
         self.table_heads = self._table_heads()
 
     def keys(self, mention: Mention) -> set[str]:
-        return set(_keys(mention.caption.phrase, self.profile))
+        return set(self._senses(mention.caption))
 
     def keys_in_cell(self, mention: Mention) -> set[str]:
         text = self.lines[mention.line][mention.cell].text
-        captions = captions_in(text, self._tolerant)
-        return {key for caption in captions for key in _keys(caption.phrase, self.profile)}
+        captions = captions_in(text, self.glossary, self._tolerant)
+        return {key for caption in captions for key in self._senses(caption)}
 
     def find(self, *keys: str, last_first: bool = False) -> list[Mention]:
         """The likeliest first: those that stand alone, then by key, then the printed spelling."""
@@ -86,8 +87,11 @@ class Page:
                 yield from self.below(mention)
 
     def is_caption(self, text: str) -> bool:
-        found = captions_in(text, self._tolerant)
-        return bool(found) and found[0].alone and bool(_keys(found[0].phrase, self.profile))
+        found = captions_in(text, self.glossary, self._tolerant)
+        return bool(found) and found[0].alone and bool(self._senses(found[0]))
+
+    def _senses(self, caption: Caption) -> dict[str, int]:
+        return _keys(caption.phrase, self.profile, self.glossary)
 
     def _table_heads(self) -> dict[int, list[str]]:
         """The lines that name two or more columns of a table, each with its columns in order."""
@@ -104,21 +108,21 @@ class Page:
 
 
 @lru_cache(maxsize=1024)
-def _locale(phrases: frozenset[str]) -> Profile:
+def _locale(phrases: frozenset[str], glossary: Glossary) -> Profile:
     """Regions of one language share most words, but differ in which of them they print."""
-    votes: Counter[str] = Counter()
+    votes: Counter[Profile] = Counter()
     for phrase in phrases:
-        for tag, senses in meanings()[phrase].items():
-            votes[tag] += 2 if min(sense.spelling for sense in senses) else 3
-    return get_profile(max(profile_tags(), key=votes.__getitem__))
+        for profile, senses in glossary.meanings[phrase].items():
+            votes[profile] += 2 if min(sense.spelling for sense in senses) else 3
+    return max(glossary.profiles, key=votes.__getitem__)
 
 
 @lru_cache(maxsize=8192)
-def _keys(phrase: str, profile: Profile) -> dict[str, int]:
+def _keys(phrase: str, profile: Profile, glossary: Glossary) -> dict[str, int]:
     """What a phrase means here: in this profile, or else in its language, or else in English."""
-    by_tag = meanings()[phrase]
-    if profile.tag in by_tag:
-        return dict(by_tag[profile.tag])
-    kin = [tag for tag in by_tag if get_profile(tag).language == profile.language]
-    english = [tag for tag in by_tag if get_profile(tag).language == "en"]
-    return {key: _BORROWED + rank for tag in (kin or english)[:1] for key, rank in by_tag[tag]}
+    senses = glossary.meanings[phrase]
+    if profile in senses:
+        return dict(senses[profile])
+    kin = [other for other in senses if other.language == profile.language]
+    english = [other for other in senses if other.language == "en"]
+    return {key: _BORROWED + rank for other in (kin or english)[:1] for key, rank in senses[other]}
