@@ -24,7 +24,7 @@ def prepare_input(
 
 
 def _is_whole(document: Document) -> bool:
-    return document.pages in ((), tuple(range(1, document.page_count + 1)))
+    return document.page_numbers == tuple(range(1, document.page_count + 1))
 
 
 def _fits(source: Path, max_side: int | None) -> bool:

@@ -24,7 +24,7 @@ def redraw(
 ) -> tuple[str, bytes]:
     """The suffix and the content of the file."""
     kind, strength = (CLEAN, 0.0) if condition == CLEAN else split_condition(condition)
-    numbers = document.pages or range(1, document.page_count + 1)
+    numbers = document.page_numbers
 
     def pages() -> Iterator[Pixels]:
         for number, page in zip(numbers, each_page(source, numbers), strict=True):

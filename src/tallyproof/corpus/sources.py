@@ -8,7 +8,7 @@ from tallyproof.corpus.manifest import MANIFEST
 from tallyproof.corpus.pages import SUFFIXES
 from tallyproof.corpus.readers import case_manifest, records, sidecars, tables
 from tallyproof.corpus.readers.entry import Entry, unlabelled
-from tallyproof.corpus.readers.text import read_json
+from tallyproof.corpus.readers.text import label_object, read_json
 from tallyproof.errors import DataError, UsageError
 from tallyproof.labels import RawLabels, Remarks
 from tallyproof.locales import Profile
@@ -76,7 +76,7 @@ def _one_document(path: Path) -> Source:
     entry = unlabelled(path.name)
     for label in (path.with_suffix(".json"), path.with_name(f"{path.name}.json")):
         if label.is_file():
-            values = sidecars.label_object(read_json(label, label.name), label.name)
+            values = label_object(read_json(label, label.name), label.name)
             entry.labels = RawLabels(values, label.name)
     return Source(path.parent, [entry], self_labelling=True)
 

@@ -18,7 +18,6 @@ from tallyproof.model.corpus import Corpus, Field
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import SCHEMA_VERSION, ErrorGroup, Gate, Provenance, Result
 from tallyproof.model.runs import RunRecord
-from tallyproof.model.shape import flatten
 from tallyproof.model.verdicts import Check
 from tallyproof.scoring.metrics import measure
 from tallyproof.scoring.sheet import score_answers
@@ -73,7 +72,7 @@ def _fields(record: RunRecord, corpus: Corpus, answers: Sequence[Answer]) -> tup
     if corpus.fields or record.settings.fields:
         return record.fields
     asked = {field_key(field.name) for field in record.fields}
-    given = {name for a in answers for name in flatten(a.fields, keep=lambda _, v: "value" in v)}
+    given = {name for answer in answers for name in answer.field_names}
     others = usual_fields(
         sorted(n for n in given if field_key(n) not in asked), record.settings.field
     )

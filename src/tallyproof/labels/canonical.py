@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 from tallyproof import locales
@@ -109,12 +108,7 @@ def _number(cell: Cell) -> str | None:
 
 
 def _amount(cell: Cell) -> str | None:
-    return _figure(cell.value, _decimals(cell.labels.currency))
-
-
-@cache
-def _decimals(currency: str | None) -> int:
-    return locales.currency_decimals(currency) if currency else 2
+    return _figure(cell.value, locales.currency_decimals(cell.labels.currency))
 
 
 def _date(cell: Cell) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from tallyproof.labels import vocabulary
-from tallyproof.model.corpus import Field, FieldType, Role
+from tallyproof.model.corpus import NUMERIC, Field, FieldType, Role
 from tallyproof.model.settings import FieldSetting
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -83,8 +83,7 @@ def cast_roles(
 
 
 def can_play(type_: FieldType, role: Role) -> bool:
-    figures = ("amount", "number")
-    return type_ in (figures if vocabulary.ROLE_TYPES[role] in figures else ("id", "text"))
+    return type_ in (NUMERIC if vocabulary.ROLE_TYPES[role] in NUMERIC else ("id", "text"))
 
 
 def set_type(setting: FieldSetting) -> FieldType | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tallyproof.model.codec import Record
+from tallyproof.model.shape import flatten
 
 CLEAN = "clean"
 RESERVED_KEYS = ("text", "confidence", "boxes", "usage")
@@ -54,3 +55,8 @@ class Answer(Record, frozen=True, kw_only=True, omit_defaults=True):
     error: Failure | None = None
     seconds: float = 0.0
     input_sha256: str | None = None
+
+    @property
+    def field_names(self) -> list[str]:
+        """Dotted where they are nested. A value with its confidence is one field."""
+        return list(flatten(self.fields, keep=lambda _, value: "value" in value))

@@ -11,8 +11,10 @@ LOCALES = ("EN", "DE", "ES")
 CONTROL = "EN"
 NO_LOCALE = "und"
 ALIASES = "aliases"
+BOX_DPI = 150  # of generated PNGs, and of the boxes on any generated page
 
 FieldType = Literal["id", "text", "amount", "number", "date", "rows"]
+NUMERIC = ("amount", "number")
 # A header field can play net, tax, total or currency; a column can play the others.
 Role = Literal["net", "tax", "total", "currency", "name", "amount", "quantity", "price", "category"]
 
@@ -35,7 +37,7 @@ class Field(Record, frozen=True, omit_defaults=True):
 
 
 class Printed(Record, frozen=True, omit_defaults=True, gc=False):
-    """One value on a generated page. `box` is [x, y, w, h] in pixels at 150 dpi."""
+    """One value on a generated page. `box` is [x, y, w, h] in pixels at BOX_DPI."""
 
     text: str
     value: str
@@ -53,6 +55,10 @@ class Document(Record, frozen=True, omit_defaults=True, gc=False):
     pages: tuple[int, ...] = ()  # from 1; empty means the whole file
     page_count: int = 1  # of the whole file
     printed: dict[str, Printed] = {}
+
+    @property
+    def page_numbers(self) -> tuple[int, ...]:
+        return self.pages or tuple(range(1, self.page_count + 1))
 
 
 class Fee(Record, frozen=True):

@@ -22,6 +22,8 @@ RECORD = "run.json"
 ANSWERS = "answers.jsonl"
 RESULT = "result.json"
 ENTRY = "baseline-entry.json"
+REVIEW = "review-queue.json"
+REPORT = "report.html"
 
 T = TypeVar("T")
 

@@ -9,9 +9,18 @@ from msgspec.structs import replace
 
 from tallyproof.locales import currency_decimals
 from tallyproof.model.codec import Record, plain
-from tallyproof.model.corpus import ALIASES, Case, Corpus, Field, FinancialRules, Role, playing
+from tallyproof.model.corpus import (
+    ALIASES,
+    NUMERIC,
+    Case,
+    Corpus,
+    Field,
+    FinancialRules,
+    Role,
+    playing,
+)
 from tallyproof.scoring.parsed import Parsed
-from tallyproof.scoring.values import NUMERIC, Key, Rules, Value, close, fold, label_key
+from tallyproof.scoring.values import Key, Rules, Value, close, fold, label_key
 
 Cell = Decimal | Key  # a number as a Decimal, anything else as its key
 Cells = Mapping[str, Cell]
@@ -209,7 +218,7 @@ def label_problems(corpus: Corpus) -> list[str]:
 def _run_checks(
     got: Figures, labelled: Figures | None, case: Case, tolerance: Decimal
 ) -> dict[str, list[str]]:
-    minor_unit = Decimal(1).scaleb(-(currency_decimals(case.currency) if case.currency else 2))
+    minor_unit = Decimal(1).scaleb(-currency_decimals(case.currency))
     sums = Sums(got, labelled, case.financial_rules or FinancialRules(), tolerance, minor_unit)
     return {
         name: [message for message in outcomes if message]

@@ -5,9 +5,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from tallyproof.locales import find_amounts, find_dates, read_currency
-from tallyproof.model.corpus import Field
+from tallyproof.model.corpus import NUMERIC, Field
 from tallyproof.scoring.cer import normal_lines, normalise
-from tallyproof.scoring.values import NUMERIC, Rules, close, tolerance_of
+from tallyproof.scoring.values import Rules, close, tolerance_of
 
 # Tills print a tax code right after the amount: "1,99B", "9.00SR".
 _BEFORE_TAX_CODE = re.compile(r"(?<=[0-9][.,][0-9]{2})(?=[A-Z]{1,2}\b)")

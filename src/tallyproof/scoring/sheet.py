@@ -8,7 +8,6 @@ from tallyproof.model.answers import Answer, Call
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import FIELDS, Case, Corpus, Document, Field
 from tallyproof.model.settings import Settings
-from tallyproof.model.shape import flatten
 from tallyproof.model.verdicts import Reading, Verdict
 from tallyproof.scoring.arithmetic import Figures, check_answer, label_figures
 from tallyproof.scoring.causes import attach_causes
@@ -83,7 +82,7 @@ def score_answers(
 
 def _has_usual_fields(answer: Answer) -> bool:
     """Under other names than were asked for. An engine's "language" or "seconds" is no field."""
-    names = flatten(answer.fields, keep=lambda _, value: "value" in value)
+    names = answer.field_names
     return any(usual_field(name).role or name.rpartition(".")[2] in FIELDS for name in names)
 
 

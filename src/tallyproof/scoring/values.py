@@ -12,9 +12,7 @@ from typing import Any
 from tallyproof.labels import read_printed
 from tallyproof.locales import Profile, read_currency
 from tallyproof.model.codec import Record, encode, exact, is_number, plain
-from tallyproof.model.corpus import Field
-
-NUMERIC = ("amount", "number")
+from tallyproof.model.corpus import NUMERIC, Field
 
 _SHORT = 12  # so few characters hold no float noise
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

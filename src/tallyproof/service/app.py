@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from tallyproof.ocr import Engine
 from tallyproof.reports.html.pages import asset
+from tallyproof.running.folder import REPORT
 from tallyproof.service.privacy import require_local
 from tallyproof.service.protocol import HEALTH_PATH, OCR_PATH
 from tallyproof.service.uploads import CAPACITY, Reader
@@ -42,7 +43,7 @@ def create_app(engine: Engine, *, shows_runs: bool) -> FastAPI:
     def stats() -> Response:
         return JSONResponse(dashboard.stats(), headers=_GUARDED)
 
-    @app.get(f"/runs/{{name}}/{dashboard.REPORT}", dependencies=[Depends(require_local)])
+    @app.get(f"/runs/{{name}}/{REPORT}", dependencies=[Depends(require_local)])
     def report(name: str) -> Response:
         if path := dashboard.report_of(name):
             return FileResponse(path, headers=_GUARDED)

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallyproof.corpus.pages import each_page, encode_png
-from tallyproof.model.corpus import Printed
+from tallyproof.model.corpus import BOX_DPI, Printed
 from tallyproof.synth.placement import Page, Spot, displayed_text, place
 from tallyproof.synth.press import Press
 from tallyproof.synth.recipe import Format
 from tallyproof.synth.sheet import Sheet
-
-DPI = 150
 
 
 class Rendered(NamedTuple):
@@ -29,7 +27,7 @@ def render(press: Press, sheets: Sequence[Sheet], format: Format) -> list[Render
         # The marks would show an extractor where the values are.
         files = [press.typeset([sheet], marked=False) for sheet in sheets]
     else:
-        images = each_page(marked, dpi=DPI, grey=True)
+        images = each_page(marked, dpi=BOX_DPI, grey=True)
         files = [
             encode_png(image, {"rendered_text": displayed_text(sheet, page)})
             for sheet, (page,), image in zip(sheets, placed, images, strict=True)
@@ -55,6 +53,6 @@ def _printed(sheet: Sheet, pages: list[Page]) -> dict[str, Printed]:
 
 
 def _box(spot: Spot) -> tuple[int, int, int, int]:
-    scale = DPI / 72
+    scale = BOX_DPI / 72
     x, y = math.floor(spot.left * scale), math.floor(spot.top * scale)
     return x, y, math.ceil(spot.right * scale) - x, math.ceil(spot.bottom * scale) - y

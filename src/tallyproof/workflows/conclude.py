@@ -17,8 +17,6 @@ from tallyproof.scoring import SCORING_VERSION
 from tallyproof.scoring.spending import spending
 from tallyproof.workflows.baseline import baseline_of
 
-REVIEW = "review-queue.json"
-
 
 def conclude(
     folder: Path, record: RunRecord, corpus: Corpus, answers: Mapping[Call, Answer]
@@ -29,7 +27,7 @@ def conclude(
     folders.write_record(folder, record)
     result, entry = judge(record, corpus, ordered, baseline_of(record.settings))
     queue = review_queue(result, record.settings.min_confidence)
-    folders.write_private(folder / REVIEW, encode_pretty(queue))
+    folders.write_private(folder / folders.REVIEW, encode_pretty(queue))
     if result.complete:
         folders.write_private(folder / folders.ENTRY, encode_pretty(entry))
     folders.write_private(folder / folders.RESULT, encode_pretty(result))

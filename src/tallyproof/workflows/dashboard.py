@@ -9,9 +9,8 @@ from tallyproof.model.answers import CLEAN
 from tallyproof.model.result import Result
 from tallyproof.reports import wording
 from tallyproof.reports.sections import accuracy, stability
-from tallyproof.running.folder import RECORD, RESULT, list_runs, read_file, read_record
+from tallyproof.running.folder import RECORD, REPORT, RESULT, list_runs, read_file, read_record
 
-REPORT = "report.html"
 _MAX_RUNS = 100
 _MAX_DOCUMENTS = 100
 

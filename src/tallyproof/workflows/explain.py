@@ -1,7 +1,6 @@
 """Turning a run's failures into experiments: which of a locale's conventions cause each one?"""
 
 from collections.abc import Callable, Sequence
-from contextlib import chdir
 from itertools import combinations
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from tallyproof.running.provenance import identity_changes
 from tallyproof.synth.press import open_press
 from tallyproof.synth.recipe import recipe_of
 from tallyproof.workflows.laboratory import Laboratory, OutOfCallsError, Trial
-from tallyproof.workflows.saved_run import corpus_of, result_of, setup_of
+from tallyproof.workflows.saved_run import corpus_of, result_of, setup_of, where_it_began
 
 # How often the page that reproduces a failure is asked about in all, and how often its control.
 _TIMES_FAILING = 3
@@ -46,7 +45,7 @@ def explain_run(
         with (
             open_press(recipe_of(corpus)) as press,
             Scratch() as scratch,
-            chdir(record.directory if Path(record.directory).is_dir() else "."),
+            where_it_began(record),
             Executor(setup, record.settings, calls=1) as executor,
         ):
             changes = identity_changes(record.extractor, executor.describe())

@@ -16,7 +16,6 @@ from tallyproof.reports.junit import comparison_junit, failure_junit, run_junit
 from tallyproof.reports.review import review_queue
 from tallyproof.reports.summary import comparison_summary, failure_summary, run_summary
 from tallyproof.running import folder as folders
-from tallyproof.workflows.conclude import REVIEW
 
 _PRIVATE = ("output", "html", "review_output")
 OUTPUTS = (*_PRIVATE, "junit", "summary")
@@ -60,19 +59,19 @@ def write_failure(settings: Settings) -> None:
 def write_reports(run: JudgedRun) -> list[Path]:
     from tallyproof.reports.markdown import run_markdown
 
-    folders.write_private(run.folder / "report.html", _html(run).encode())
+    folders.write_private(run.folder / folders.REPORT, _html(run).encode())
     folders.write_private(run.folder / "report.md", run_markdown(run).encode())
-    return [run.folder / "report.html", run.folder / folders.RESULT]
+    return [run.folder / folders.REPORT, run.folder / folders.RESULT]
 
 
 def write_run_copies(run: JudgedRun, settings: Settings) -> list[Path]:
-    page = run.folder / "report.html"
+    page = run.folder / folders.REPORT
     return _write_copies(
         settings,
         {
             "output": (run.folder / folders.RESULT).read_bytes,
             "html": lambda: page.read_bytes() if page.exists() else _html(run),
-            "review_output": (run.folder / REVIEW).read_bytes,
+            "review_output": (run.folder / folders.REVIEW).read_bytes,
             "junit": lambda: run_junit(run),
             "summary": lambda: run_summary(run),
         },
@@ -88,7 +87,7 @@ def write_comparison(
 
     folder = folders.new_folder("comparisons")
     files = {
-        "report.html": comparison_html(comparison, runs, pictures_for(runs)).encode(),
+        folders.REPORT: comparison_html(comparison, runs, pictures_for(runs)).encode(),
         "report.md": comparison_markdown(comparison, runs).encode(),
         "comparison.json": encode_pretty(comparison),
     }
@@ -98,13 +97,13 @@ def write_comparison(
         settings,
         {
             "output": lambda: files["comparison.json"],
-            "html": lambda: files["report.html"],
+            "html": lambda: files[folders.REPORT],
             "review_output": lambda: encode_pretty(_joint_queue(runs)),
             "junit": lambda: comparison_junit(comparison, runs),
             "summary": lambda: comparison_summary(comparison),
         },
     )
-    return [folder / "report.html", folder / "comparison.json", *copies]
+    return [folder / folders.REPORT, folder / "comparison.json", *copies]
 
 
 def _html(run: JudgedRun) -> str:

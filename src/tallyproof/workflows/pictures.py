@@ -19,12 +19,12 @@ from tallyproof.corpus.pillow import open_image
 from tallyproof.errors import DataError
 from tallyproof.janitor import Scratch
 from tallyproof.model.answers import CLEAN
+from tallyproof.model.corpus import BOX_DPI
 from tallyproof.model.runs import JudgedRun
 from tallyproof.reports.html.gallery import Card
 from tallyproof.reports.html.pictures import Picture, Pictures, Sheet
 from tallyproof.reports.html.wanted import wanted_cards
 
-_BOX_DPI = 150  # of the boxes in a manifest
 _DISTORTING = ("rotate", "perspective")
 _PAGES_A_DOCUMENT = 3
 _GAP = 24
@@ -70,16 +70,12 @@ def pictures_for(runs: Sequence[JudgedRun]) -> Pictures:
     return Pictures(shown, unreadable)
 
 
-def _page_numbers(card: Card) -> tuple[int, ...]:
-    return card.document.pages or tuple(range(1, card.document.page_count + 1))
-
-
 def _is_print(card: Card, run: JudgedRun) -> bool:
     return run.corpus.generated and card.call.condition == CLEAN
 
 
 def _effort(card: Card, run: JudgedRun) -> int:
-    pages = min(len(_page_numbers(card)), _PAGES_A_DOCUMENT)
+    pages = min(len(card.document.page_numbers), _PAGES_A_DOCUMENT)
     return pages if _is_print(card, run) else pages * _PHOTO_EFFORT
 
 
@@ -88,11 +84,11 @@ def _picture(name: str, card: Card, run: JudgedRun) -> Picture:
     data = source.read_bytes()
     if hashlib.sha256(data).hexdigest() != card.document.sha256:
         raise DataError(f"{source} has changed.")
-    numbers = _page_numbers(card)[:_PAGES_A_DOCUMENT]
+    numbers = card.document.page_numbers[:_PAGES_A_DOCUMENT]
     undistorted = run.corpus.generated and not card.call.condition.startswith(_DISTORTING)
     # Our own PNGs need none of the page reader, whose libraries are slow to load.
     is_plain = run.corpus.generated and source.suffix == ".png"
-    originals = iter([open_image(data)]) if is_plain else _pages(data, numbers, _BOX_DPI)
+    originals = iter([open_image(data)]) if is_plain else _pages(data, numbers, BOX_DPI)
     seen = originals if card.call.condition == CLEAN else _degraded(source, numbers, card, run)
     pixels = _SCAN_PIXELS if seen is originals else _DEGRADED_PIXELS
     sheets, top = [], 0
@@ -102,7 +98,7 @@ def _picture(name: str, card: Card, run: JudgedRun) -> Picture:
         uri = _print(page) if _is_print(card, run) else _photo(page, pixels)
         sheets.append(Sheet(uri, top, width, height))
         top += height + _GAP
-    return Picture(name, sheets, len(_page_numbers(card)), undistorted)
+    return Picture(name, sheets, len(card.document.page_numbers), undistorted)
 
 
 def _pages(source: Path | bytes, numbers: Sequence[int], dpi: int) -> Iterator[Image.Image]:

@@ -3,7 +3,7 @@
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, chdir, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from tallyproof.scoring import SCORING_VERSION
 from tallyproof.workflows.baseline import baseline_of
 from tallyproof.workflows.conclude import conclude
 from tallyproof.workflows.config import configured_keys
-from tallyproof.workflows.saved_run import corpus_of, setup_of
+from tallyproof.workflows.saved_run import corpus_of, setup_of, where_it_began
 
 # Given a run's record and how many calls are to be made, it yields what to call after each.
 Progress = Callable[[RunRecord, int], AbstractContextManager[Callable[[Answer], None]]]
@@ -120,7 +120,7 @@ def resume(reference: str, progress: Progress = no_progress, **given: Any) -> Ju
     record = replace(record, settings=replace(record.settings, **given), options=options)
     with (
         folders.locked(folder),
-        chdir(record.directory if Path(record.directory).is_dir() else "."),
+        where_it_began(record),
     ):
         corpus = corpus_of(record)
         answers = latest(read_journal(folder / folders.ANSWERS))

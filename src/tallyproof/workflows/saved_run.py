@@ -1,5 +1,6 @@
 """Opening a run that was made earlier."""
 
+from contextlib import AbstractContextManager, chdir
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,6 +28,11 @@ def from_here(record: RunRecord) -> tuple[str, Settings]:
         return record.corpus, record.settings
     paths = {key: str(start / path) for key in _PATHS if (path := getattr(record.settings, key))}
     return str(start / record.corpus), replace(record.settings, **paths)
+
+
+def where_it_began(record: RunRecord) -> AbstractContextManager[None]:
+    """The run's own working folder, in which its extractor's relative paths start."""
+    return chdir(record.directory if Path(record.directory).is_dir() else ".")
 
 
 def corpus_of(record: RunRecord) -> Corpus:

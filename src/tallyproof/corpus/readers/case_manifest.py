@@ -11,8 +11,7 @@ from msgspec import Meta
 
 from tallyproof.corpus.files import Root
 from tallyproof.corpus.readers.entry import Entry
-from tallyproof.corpus.readers.sidecars import label_object
-from tallyproof.corpus.readers.text import read_json
+from tallyproof.corpus.readers.text import label_object, read_json
 from tallyproof.errors import DataError, UsageError
 from tallyproof.labels import RawLabels, Remarks, understand_all
 from tallyproof.locales import Profile, locale_profile

@@ -6,8 +6,7 @@ from typing import Any
 
 from tallyproof.corpus.folder import Folder
 from tallyproof.corpus.readers.entry import FILE_NAMES, Entry
-from tallyproof.corpus.readers.sidecars import label_object
-from tallyproof.corpus.readers.text import parse_json, read_text
+from tallyproof.corpus.readers.text import label_object, parse_json, read_text
 from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels, Remarks, field_key
 from tallyproof.locales import Profile

@@ -2,11 +2,10 @@
 
 import os
 import posixpath
-from typing import Any
 
 from tallyproof.corpus.folder import SUPPORTED, Folder, without_suffix
 from tallyproof.corpus.readers.entry import Entry
-from tallyproof.corpus.readers.text import read_json
+from tallyproof.corpus.readers.text import label_object, read_json
 from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels, Remarks
 
@@ -57,11 +56,3 @@ def _entry(labels: Folder, name: str, documents: list[str]) -> list[Entry]:
         f"{name} is a label without a document: no {SUPPORTED} has its name. Add the document or "
         "remove the label. If it lists many documents, pass it as --labels."
     )
-
-
-def label_object(content: Any, where: str) -> dict[str, Any]:
-    if isinstance(content, list) and len(content) == 1:
-        content = content[0]
-    if not isinstance(content, dict):
-        raise DataError(f'{where} must hold one object of labels, such as {{"total": 11.30}}.')
-    return content

@@ -72,3 +72,11 @@ def parse_json(data: bytes | str, where: str) -> Any:
         raise DataError(too_deep(where)) from error
     except (ValueError, ArithmeticError) as error:
         raise DataError(f"{where} holds a number that is too large to read.") from error
+
+
+def label_object(content: Any, where: str) -> dict[str, Any]:
+    if isinstance(content, list) and len(content) == 1:
+        content = content[0]
+    if not isinstance(content, dict):
+        raise DataError(f'{where} must hold one object of labels, such as {{"total": 11.30}}.')
+    return content

@@ -3,6 +3,7 @@
 import re
 
 from tallyproof.locales import currency_signs, read_amount, read_date
+from tallyproof.model.corpus import NUMERIC
 from tallyproof.scoring.causes.page import Miss, number
 from tallyproof.scoring.causes.table import Fit, Stage
 
@@ -37,7 +38,7 @@ def _not_normalised(miss: Miss[Given]) -> Fit:
         return True
     if miss.got.rstrip("0.") != miss.expected.rstrip("0."):
         return False
-    numeric = miss.field.type in ("amount", "number")
+    numeric = miss.field.type in NUMERIC
     return number(miss.got) == number(miss.expected) if numeric else miss.got == miss.expected
 
 

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from tallyproof.model.codec import places_of
+from tallyproof.model.corpus import NUMERIC
 from tallyproof.scoring.causes import dates, replays
 from tallyproof.scoring.causes.page import Miss, family, is_rate, number
 from tallyproof.scoring.causes.picks import FORMULAS, PICKS, SUMS
@@ -10,14 +11,12 @@ from tallyproof.scoring.causes.shapes import FINAL, SHAPES, Given
 from tallyproof.scoring.causes.table import UNEXPLAINED, Fits
 from tallyproof.scoring.causes.words import EDITS, WORDS
 
-_NUMERIC = ("amount", "number")
-
 
 def explain(miss: Miss[Given]) -> Fits:
     if final := FINAL(miss):
         return final
     got = str(miss.got)
-    amount = number(got) if miss.field.type in _NUMERIC else None
+    amount = number(got) if miss.field.type in NUMERIC else None
     if not isinstance(miss.expected, str):
         return PICKS(miss.between(None, got if amount is None else amount)) or SHAPES(miss)
     if amount is None:
