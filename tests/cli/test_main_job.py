@@ -34,7 +34,19 @@ def test_the_demo_catches_its_planted_bug_and_passes_with_relaxed_gates():
     assert caught.code == 1
     assert "FAIL" in caught.out.strip().splitlines()[0]
     assert "planted bug" in caught.out
-    assert tallyproof("demo", "--count", "6", *RELAXED).code == 0
+    assert "gates caught it" in caught.out
+    relaxed = tallyproof("demo", "--count", "6", *RELAXED)
+    assert relaxed.code == 0
+    assert "because the gates were relaxed" in relaxed.out
+    assert "caught" not in relaxed.out
+
+
+@pytest.mark.parametrize("mistake", [("--mistyped",), ("--count", "0")])
+def test_a_demo_that_fails_leaves_the_projects_own_results_alone(mistake):
+    Path("tallyproof.toml").write_text('output = "result.json"')
+    Path("result.json").write_text("kept")
+    assert tallyproof("demo", *mistake).code == 2
+    assert Path("result.json").read_text() == "kept"
 
 
 def _change_an_image(corpus):

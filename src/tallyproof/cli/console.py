@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
+
+import click
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,7 +25,7 @@ def console() -> "Console":
     class Quiet(Console):
         def on_broken_pipe(self) -> None:
             self.quiet = True
-            _discard_stdout()
+            discard(sys.stdout)
 
     # In a log, a line that is not wrapped can be searched for and copied.
     return Quiet(highlight=False, width=None if sys.stdout.isatty() else 120)
@@ -36,12 +38,19 @@ def print_bytes(content: bytes) -> None:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
     except BrokenPipeError:
-        _discard_stdout()
+        discard(sys.stdout)
 
 
-def _discard_stdout() -> None:
+def print_line(text: str = "", *, err: bool = False) -> None:
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:
+        discard(sys.stderr if err else sys.stdout)
+
+
+def discard(stream: TextIO) -> None:
     """A reader such as `head` has seen enough, which must not change the exit code."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -76,7 +85,7 @@ def _log_lines(title: str) -> Callable[[int, int], None]:
         nonlocal last
         if time.monotonic() - last > _LOG_SECONDS:
             last = time.monotonic()
-            print(f"{title}: {done} of {total}", file=sys.stderr, flush=True)
+            print_line(f"{title}: {done} of {total}", err=True)
 
     return show
 

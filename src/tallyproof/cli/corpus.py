@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tallyproof.cli import flags
-from tallyproof.cli.console import console, print_bytes, progress_bar
+from tallyproof.cli.console import console, print_bytes, print_line, progress_bar
 
 
 @click.command()
@@ -26,9 +26,19 @@ from tallyproof.cli.console import console, print_bytes, progress_bar
     help="The hard cases to include.",
 )
 @click.option(
-    "--kind", type=click.Choice(["invoice", "receipt"]), default="invoice", show_default=True
+    "--kind",
+    type=click.Choice(["invoice", "receipt"]),
+    default="invoice",
+    show_default=True,
+    help="A4 invoices, or till receipts.",
 )
-@click.option("--format", type=click.Choice(["png", "pdf"]), default="png", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(["png", "pdf"]),
+    default="png",
+    show_default=True,
+    help="A PDF has a text layer.",
+)
 @click.option(
     "--layouts", default="", metavar="A,B", help="Names, or paths to your own .typ files."
 )
@@ -39,23 +49,26 @@ from tallyproof.cli.console import console, print_bytes, progress_bar
     help="Threads. [one more than the cores, up to 8]",
 )
 def generate(directory: str, **given: Any) -> None:
-    """Write matched documents that differ only in locale, with their labels, to DIR."""
+    """Write labelled documents that differ only in locale.
+
+    They go to DIR, by default `fixtures`, with a manifest.
+    """
     import shlex
 
     from tallyproof.synth.generate import generate_corpus
 
     with progress_bar("generating") as show:
         manifest = generate_corpus(directory, progress=show, **given)
-    click.echo(f"Wrote {given['count']} cases: {manifest}")
-    click.echo(f"Next: tallyproof run {shlex.quote(directory)} --extractor ocr")
+    print_line(f"Wrote {given['count']} cases: {manifest}")
+    print_line(f"Next: tallyproof run {shlex.quote(directory)} --extractor ocr")
 
 
-@click.command()
+@click.command(epilog=flags.CORPUS_HELP)
 @click.argument("corpus")
 @flags.corpus_flags
 @flags.json_flag
 def inspect(corpus: str, as_json: bool, **given: Any) -> None:
-    """Show what was understood of a corpus: cases, fields, types, coverage and problems."""
+    """Show a corpus's cases, fields, types, coverage and problems."""
     from tallyproof.model.codec import encode_pretty
     from tallyproof.reports.inspection import inspection_json, print_inspection
     from tallyproof.workflows.config import load_settings

@@ -2,13 +2,16 @@
 
 import errno
 import io
+import os
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import click
 
+from tallyproof.cli.console import discard
 from tallyproof.errors import TallyproofError
 
 CANNOT_JUDGE = 2
@@ -24,12 +27,31 @@ _MENDS = {
 
 def run_command_line(group: click.Group, arguments: Sequence[str] | None = None) -> int:
     """A command returns its exit code. No failure of ours may look like a failed gate, exit 1."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a Windows pipe may not have every character
     for stop in _STOPS:
         if signal.getsignal(stop) is signal.SIG_DFL:  # under nohup, a hang-up stays ignored
             signal.signal(stop, signal.default_int_handler)
+    with _streams(), suppress(OSError):  # on a full disk, the message itself may not get out
+        return _invoke(group, arguments)
+    return CANNOT_JUDGE
+
+
+@contextmanager
+def _streams() -> Iterator[None]:
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # closed by the shell, or under pythonw
+            setattr(sys, name, stream := open(os.devnull, "w"))  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows pipe may not have every character
+    yield
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it ends, and then exit 120
+            discard(stream)
+
+
+def _invoke(group: click.Group, arguments: Sequence[str] | None) -> int:
     try:
         with group.make_context(
             "tallyproof", list(sys.argv[1:] if arguments is None else arguments)

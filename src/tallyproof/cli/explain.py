@@ -6,7 +6,7 @@ from tallyproof.cli import flags
 from tallyproof.cli.console import console, print_bytes, progress_bar
 
 
-@click.command()
+@click.command(epilog=flags.RUN_HELP)
 @click.argument("run")
 @click.option(
     "--max-calls",

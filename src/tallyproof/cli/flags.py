@@ -7,6 +7,9 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+CORPUS_HELP = "CORPUS is a generated corpus, a folder of your own documents, or a case manifest."
+RUN_HELP = "RUN is a run's folder, id or --name, or `latest`."
+
 
 class Decorator(Protocol):
     def __call__(self, command: Command, /) -> Command: ...
@@ -40,14 +43,16 @@ count_and_seed = together(
 )
 
 corpus_flags = together(
-    flag("--labels", "PATH", "A CSV, XLSX, JSON or JSONL file of labels."),
+    flag("--labels", "PATH", "A CSV, XLSX, JSON or JSONL file of labels, or a folder of them."),
     flag("--root", "DIR", "Where a case manifest's sources are."),
     flag("--locale", "TAG", "The documents' locale, such as de-DE."),
     flag("--split", "NAME", "Take only the cases of this split."),
 )
 
 calling_flags = together(
-    flag("--jobs", "N", "Calls at a time. [engines: every core; llm: 8; others: 1]"),
+    flag(
+        "--jobs", "N", "Calls at a time. [regex, ocr, tesseract: every core; llm, https: 8; else 1]"
+    ),
     flag("--timeout", "S", "Seconds for one call. [120; models: 600]"),
     flag("--cluster", "ADDRESS", "Send documents to this Dask scheduler's workers."),
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tallyproof.cli import flags, verdict
-from tallyproof.cli.console import console, print_bytes
+from tallyproof.cli.console import console, print_bytes, print_line
 from tallyproof.cli.verdict import JudgingCommand, judging
 
 _file_flag = click.option(
@@ -17,14 +17,15 @@ _file_flag = click.option(
 )
 
 
-@click.command(cls=JudgingCommand)
+@click.command(cls=JudgingCommand, epilog=flags.RUN_HELP)
 @click.argument("runs", nargs=-1, required=True, metavar="RUN RUN [RUN]...")
 @flags.regression_flag
 @flags.output_flags
 def compare(runs: tuple[str, ...], fail_on_regression: bool, as_json: bool, **given: Any) -> int:
-    """Show what broke and what was fixed since the first, and whether it is more than noise.
+    """Show what broke and what was fixed, and if it is just noise.
 
-    Each is a run, a baseline-entry.json, a baseline file (its newest entry), or FILE#ID.
+    Each later run is set against the first. A baseline-entry.json, a baseline file (its newest
+    entry) or FILE#ID may stand for a run.
     """
     from tallyproof.workflows.compare import compare_references
 
@@ -39,7 +40,7 @@ def baseline() -> None:
     """Keep the committed file that `run --baseline` holds runs to."""
 
 
-@baseline.command()
+@baseline.command(epilog=flags.RUN_HELP)
 @click.argument("run")
 @click.option("--reason", required=True, metavar="TEXT", help="Why this is the new baseline.")
 @_file_flag
@@ -48,7 +49,7 @@ def add(run: str, reason: str, file: Path | None) -> None:
     from tallyproof.workflows.baseline import add_entry, baseline_file
 
     file = file or baseline_file()
-    click.echo(f"Added entry {add_entry(run, reason, file).id} to {file}. Commit that file.")
+    print_line(f"Added entry {add_entry(run, reason, file).id} to {file}. Commit that file.")
 
 
 @baseline.command("list")

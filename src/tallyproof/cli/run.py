@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tallyproof.cli import flags, verdict
-from tallyproof.cli.console import console, print_bytes, progress_bar, run_progress
+from tallyproof.cli.console import console, print_bytes, print_line, progress_bar, run_progress
 from tallyproof.cli.flags import flag
 from tallyproof.cli.verdict import JudgingCommand, judging
 
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from tallyproof.workflows.run import Planned
 
 _PLANTED = """
-This is the planted bug, caught: the demo's `regex` extractor takes every comma for a thousands
-mark. It is right on English invoices, and misreads the money on German and Spanish ones.
+This is the planted bug: the demo's `regex` extractor takes every comma for a thousands mark.
+It is right on English invoices, and misreads the money on German and Spanish ones.
+{gates}
 
 Try next:
   tallyproof explain latest
@@ -26,9 +27,20 @@ Try next:
       real OCR on the same pages (needs the [ocr] extra)
   tallyproof run {corpus} --extractor python:my_extractor.py:extract
       your own extractor"""
+_GATES_BY_EXIT = {
+    0: "It passes only because the gates were relaxed. Those are no limits for production.",
+    1: "The gates caught it, so the exit code is 1.",
+}
 
 
-@click.command(cls=JudgingCommand)
+def _header_and_variable(pair: str) -> tuple[str, str]:
+    header, _, variable = pair.partition("=")
+    if not (header and variable):  # what was typed is not quoted: it may be the secret itself
+        raise click.BadParameter("Write a header and a variable's name, as in X-Api-Key=OCR_KEY.")
+    return header, variable
+
+
+@click.command(cls=JudgingCommand, epilog=flags.CORPUS_HELP)
 @click.argument("corpus")
 @flag(
     "--extractor",
@@ -47,7 +59,13 @@ Try next:
 @flag("--map", "VENDOR|FILE", "Map replies to fields: textract, google, azure, or a TOML file.")
 @flag("--language", "CODE", "Tesseract's language data, such as deu or eng+deu. [eng]")
 @flag("--upload-field", "NAME", "The multipart field for http://. [image]")
-@flag("--header-env", "HEADER=VARIABLE", "Send a header from the environment.", multiple=True)
+@flag(
+    "--header-env",
+    "HEADER=VARIABLE",
+    "Send a header from the environment.",
+    multiple=True,
+    type=_header_and_variable,
+)
 @flag("--context-tokens", "N", "Ollama's context window. [32768]")
 @flag("--output-tokens", "N", "The longest reply of a model. [8192]")
 @flag("--gpu-samples", None, "Record this host's GPU use during the run.")
@@ -61,15 +79,15 @@ def run(
     as_json: bool,
     dry_run: bool,
     fail_on_regression: bool,
-    header_env: Sequence[str],
+    header_env: Sequence[tuple[str, str]],
     **given: Any,
 ) -> int:
-    """Run extractors over a corpus, score their answers, and apply the gates."""
+    """Run extractors on a corpus, score them, and apply the gates."""
     from tallyproof.workflows.config import load_settings
     from tallyproof.workflows.run import plan_runs
 
     given["extractor"] = given["extractor"] or None
-    given["headers_env"] = dict(pair.partition("=")[::2] for pair in header_env) or None
+    given["headers_env"] = dict(header_env) or None
     if dry_run:
         _print_calls(plan_runs(corpus, load_settings(given)), as_json=as_json)
         return 0
@@ -96,7 +114,7 @@ def _run(corpus: str | Path, settings: "Settings", *, as_json: bool, gated: bool
         written = write_reports(judged)
         if not as_json:
             print_run(judged, console(), written)
-            click.echo()
+            print_line()
         verdict.say_problems(judged)
         runs.append(judged)
     comparison = compare_runs(runs, gated=gated)
@@ -115,14 +133,14 @@ def _print_calls(plans: Sequence["Planned"], *, as_json: bool) -> None:
         print_bytes(encode_pretty({"calls": total, "extractors": each}))
         return
     for planned in plans:
-        click.echo(
+        print_line(
             f"{planned.spec}: documents {len(first.corpus.documents())}, "
             f"conditions {len(first.conditions)}, repeats {planned.repeats}"
         )
-    click.echo(f"{total} calls would be made. Nothing was sent.")
+    print_line(f"{total} calls would be made. Nothing was sent.")
 
 
-@click.command(cls=JudgingCommand)
+@click.command(cls=JudgingCommand, config=False)
 @flags.count_and_seed
 @flags.gate_flags
 @flags.output_flags
@@ -135,12 +153,12 @@ def demo(count: int, seed: int, as_json: bool, **given: Any) -> int:
         with progress_bar("generating") as show:
             corpus = demo_corpus(count, seed, show)
         code = _run(corpus, settings, as_json=as_json)
-    if code != 2:
-        click.echo(_PLANTED.format(corpus=corpus), err=as_json)
+    if gates := _GATES_BY_EXIT.get(code):
+        print_line(_PLANTED.format(corpus=corpus, gates=gates), err=as_json)
     return code
 
 
-@click.command(cls=JudgingCommand)
+@click.command(cls=JudgingCommand, epilog=flags.RUN_HELP)
 @click.argument("run")
 @flags.calling_flags
 @flags.output_flags
@@ -154,7 +172,7 @@ def resume(run: str, as_json: bool, **given: Any) -> int:
         return verdict.show_run(judged, judged.record.settings, as_json=as_json)
 
 
-@click.command(cls=JudgingCommand)
+@click.command(cls=JudgingCommand, epilog=flags.RUN_HELP)
 @click.argument("run")
 @flag("--corpus", "CORPUS", "The same documents with other labels.")
 @flags.corpus_flags
@@ -163,7 +181,7 @@ def resume(run: str, as_json: bool, **given: Any) -> int:
 @flags.gate_flags
 @flags.output_flags
 def rescore(run: str, corpus: str | None, as_json: bool, **given: Any) -> int:
-    """Score a run's saved answers again, as a new run, with no call."""
+    """Score a run's saved answers again, as a new run with no call."""
     from tallyproof.workflows.rescore import rescore as rescore_run
 
     with judging(given, corpus) as settings:

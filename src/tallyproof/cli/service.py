@@ -5,31 +5,40 @@ from typing import Any
 import click
 
 from tallyproof.cli import flags
-from tallyproof.cli.console import console, print_bytes
+from tallyproof.cli.console import console, print_bytes, print_line
 
 
 @click.command()
-@click.option("--engine", type=click.Choice(["ocr", "tesseract"]), default="ocr", show_default=True)
+@click.option(
+    "--engine",
+    type=click.Choice(["ocr", "tesseract"]),
+    default="ocr",
+    show_default=True,
+    help="Each needs the extra of its name.",
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Runs show only on loopback.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=5000, show_default=True, help="0: a free one."
 )
 @flags.flag("--language", "CODE", "Tesseract's language, such as deu or eng+deu. [eng]")
 def serve(engine: str, host: str, port: int, language: str | None) -> None:
-    """Serve OCR over HTTP, with a page to try it and a dashboard of this folder's runs."""
+    """Serve OCR over HTTP, and a dashboard of this folder's runs."""
     from tallyproof.service import server
 
-    server.serve(engine, host, port, language, announce=click.echo)
+    server.serve(engine, host, port, language, announce=print_line)
 
 
-@click.command()
+@click.command(epilog=flags.CORPUS_HELP)
 @click.argument("url")
 @click.argument("corpus")
 @flags.corpus_flags
 @flags.flag("--max-side", "PX", "Shrink larger pages to this before sending them.")
 @flags.json_flag
 def contract(url: str, corpus: str, as_json: bool, **given: Any) -> int:
-    """Hold the OCR service at URL to the contract that `serve` keeps, on pages of CORPUS."""
+    """Hold an OCR service to the contract that `serve` keeps.
+
+    It sends the service at URL five documents of CORPUS, and requests that must be refused.
+    """
     from tallyproof.corpus.load import open_corpus
     from tallyproof.model.codec import encode_pretty
     from tallyproof.service.contract import check_contract, print_contract

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tallyproof.cli.console import console, print_bytes
+from tallyproof.cli.console import console, print_bytes, print_line
 from tallyproof.errors import TallyproofError
 
 if TYPE_CHECKING:
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 class JudgingCommand(click.Command):
     """Even a mistyped flag must not leave an older passing result where CI looks for this one."""
 
+    def __init__(self, *, config: bool = True, **more: Any) -> None:
+        super().__init__(**more)
+        self.config = config
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         typed = list(args)
         try:
@@ -25,7 +29,7 @@ class JudgingCommand(click.Command):
             lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
             flags, _, _ = self.make_parser(lenient).parse_args(typed)
             paths = {key: value for key, value in flags.items() if isinstance(value, str)}
-            _abandon(paths, paths.get("corpus"))
+            _abandon(paths, paths.get("corpus"), config=self.config)
             raise
 
 
@@ -42,18 +46,18 @@ def judging(
         clear_copies(settings, corpus)
         yield settings
     except BaseException:
-        _abandon(flags, corpus)
+        _abandon(flags, corpus, config=config)
         raise
 
 
-def _abandon(flags: Mapping[str, Any], corpus: str | None) -> None:
+def _abandon(flags: Mapping[str, Any], corpus: str | None, *, config: bool) -> None:
     from tallyproof.model.settings import Settings
     from tallyproof.workflows.config import load_settings
     from tallyproof.workflows.outputs import OUTPUTS, clear_copies, write_failure
 
     paths = {key: flags.get(key) for key in (*OUTPUTS, "baseline", "labels")}
     try:
-        settings = load_settings(paths)
+        settings = load_settings(paths, config=config)
     except TallyproofError:  # tallyproof.toml is what went wrong
         settings = Settings(**paths)  # type: ignore[arg-type]
     with suppress(TallyproofError, OSError):
@@ -65,7 +69,13 @@ def show_run(run: "JudgedRun", settings: "Settings", *, as_json: bool) -> int:
     from tallyproof.running.folder import RESULT
     from tallyproof.workflows.outputs import write_reports, write_run_copies
 
-    written = write_reports(run) + write_run_copies(run, settings)
+    try:
+        written = write_reports(run) + write_run_copies(run, settings)
+    except OSError as error:
+        error.add_note(
+            f"The answers are saved. For the reports: tallyproof rescore {run.record.id}"
+        )
+        raise
     if as_json:
         print_bytes((run.folder / RESULT).read_bytes())
     else:
@@ -85,7 +95,7 @@ def say_problems(run: "JudgedRun") -> None:
         parts = [*result.problems, *(group.message for group in result.errors[:1])]
         if not result.complete and run.record.options and not run.record.problems:
             parts.append(f"(To try again: tallyproof resume {run.record.id})")
-        click.echo(f"tallyproof: {visible(' '.join(parts))}", err=True)
+        print_line(f"tallyproof: {visible(' '.join(parts))}", err=True)
 
 
 def show_comparison(
@@ -102,4 +112,4 @@ def show_comparison(
     else:
         print_comparison(comparison, console(), written, runs)
     for problem in comparison.problems:
-        click.echo(f"tallyproof: {visible(problem)}", err=True)
+        print_line(f"tallyproof: {visible(problem)}", err=True)

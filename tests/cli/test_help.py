@@ -1,0 +1,33 @@
+import click
+import pytest
+
+from tallyproof.cli import tallyproof as group
+from tests.command_line import tallyproof
+
+
+def _commands(parent, words=()):
+    for name, command in parent.commands.items():
+        if isinstance(command, click.Group):
+            yield from _commands(command, (*words, name))
+        else:
+            yield pytest.param((*words, name), command, id=" ".join((*words, name)))
+
+
+def test_no_summary_is_cut_short_in_80_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in tallyproof("--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(("words", "command"), list(_commands(group)))
+def test_every_flag_and_argument_is_explained(words, command):
+    assert [p.name for p in command.params if isinstance(p, click.Option) and not p.help] == []
+    usage, _, rest = tallyproof(*words, "--help").out.partition("\n")
+    for argument in {"RUN", "CORPUS"} & set(usage.split()):
+        assert f"{argument} is a" in rest
+
+
+def test_a_header_without_its_variable_is_refused_and_not_quoted():
+    ran = tallyproof("run", ".", "--extractor", "regex", "--header-env", "Key: hunter2")
+    assert ran.code == 2
+    assert "--header-env" in ran.err
+    assert "hunter2" not in ran.err
