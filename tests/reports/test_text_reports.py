@@ -41,6 +41,15 @@ def test_report_md_has_each_discrepancy_and_the_record(demo):
     assert "corpus fingerprint" in demo.markdown
 
 
+def test_a_sum_that_does_not_hold_is_counted_and_shown(tmp_path):
+    label = {"net": 10, "tax": 2, "total": 12}
+    corpus = own_documents(tmp_path, {"a": label, "b": label})
+    answers = saved(tmp_path, {"a": label | {"tax": 3}, "b": label})
+    terminal = reported(tmp_path, "run", corpus, "--extractor", answers).terminal
+    assert "net plus tax · the check fails on 1 of 2 answers" in terminal
+    assert "net 10 + tax 3 is not the total 12" in terminal
+
+
 def test_junit_has_a_test_for_each_gate(demo):
     assert outcomes(demo.text("junit.xml")) == {
         "complete": [],

@@ -189,6 +189,6 @@ def arithmetic(result: Result, audience: Audience) -> Section:
             where = (f" {word}" for word in wording.place(check.locale, check.condition))
             message = Span(wording.clipped(check.message), "value")
             details.append([wording.value(check.case), *where, ": ", message])
-        text = f" does not hold in {wording.out_of(tally)} answers"
+        text = f" · the check fails on {wording.out_of(tally)} answers"
         blocks.append(Item([Span(wording.spoken(name), "strong"), text], details))
     return Section("Arithmetic on the answers", blocks)
