@@ -1,4 +1,4 @@
-# Copy to .github/workflows/ in your own repository, with the three files beside this one at its root.
+# Copy to .github/workflows/ in your own repository, with the other files of this example at its root.
 name: Extractor regression
 
 on: pull_request
