@@ -181,3 +181,10 @@ def test_a_rows_figures_follow_the_tables_head(table):
 )
 def test_a_zero_that_ocr_joins_to_a_currency_without_decimals_is_read(total, tax, read):
     assert one(f"Total VAT 0%|{tax}\nTotal amount|{total}", "tax_amount") == read
+
+
+@pytest.mark.parametrize("line", ["Kran groß|2 178.494,97 €", "Kran _groß_|2|178.494,97 €"])
+def test_a_row_survives_joined_cells_and_a_rule_read_as_underscores(line):
+    text = f"Beschreibung|Menge|Einzelpreis|Betrag\n{line}|356.989,94 €"
+    (row,) = find(text, ["items"])["items"]
+    assert list(map(str, row.values())) == ["Kran groß", "2", "178494.97", "356989.94"]

@@ -68,7 +68,8 @@ def _amount_pattern(profile: Profile | None) -> re.Pattern[str]:
     if profile is None:
         spaced += r",[0-9]+|"
     elif any(simplify(style.group) == " " for style in profile.styles):
-        spaced += r"(?:[.,][0-9]+)?|"
+        # But "2 178.494,97" has a group mark of its own, and is two numbers.
+        spaced += r"(?:[.,][0-9]+)?+(?![.,][0-9])|"
     else:
         # Here "2 100.00" is a quantity and a price.
         spaced = ""

@@ -21,6 +21,7 @@ _PREVIEW_SIDE = 1280
 _FAINTEST_EDGE = 16
 # What the model was trained for: it marks a shrunken core of each piece of text.
 _TEXT_PIXEL, _TEXT_REGION, _GROWTH = 0.3, 0.5, 1.6
+_MOST_OVERLAP = 0.6  # of a piece's length; with more, one lies within the other
 
 
 def find_text(page: Pixels, model: Callable[[Pixels], NDArray[Any]]) -> list[Corners]:
@@ -36,7 +37,8 @@ def find_text(page: Pixels, model: Callable[[Pixels], NDArray[Any]]) -> list[Cor
     scale = np.clip(zoom * LETTER_HEIGHT / _letter_height(preview), min(least, 1), most)
     grid = np.maximum(np.rint(size * scale / _STRIDE), 1).astype(int) * _STRIDE
     chances = model(cv2.resize(part, grid.tolist(), interpolation=cv2.INTER_AREA))
-    return [(corners * size / grid + start).astype(np.float32) for corners in _regions(chances)]
+    regions = np.reshape(_regions(chances), (-1, 4, 2)) * size / grid + start
+    return list(_parted(regions).astype(np.float32))
 
 
 def _inked_part(preview: Pixels) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -64,6 +66,22 @@ def _regions(chances: NDArray[Any]) -> list[NDArray[Any]]:
         _grown(core, usual if tilt is None else tilt)
         for core, tilt in zip(cores, tilts, strict=True)
     ]
+
+
+def _parted(regions: NDArray[Any]) -> NDArray[Any]:
+    """Neighbours whose margins overlap on a line meet halfway, or a letter would be read twice."""
+    starts, ends = regions[:, [0, 3]].mean(axis=1), regions[:, [1, 2]].mean(axis=1)
+    heights = np.hypot(*(regions[:, 3] - regions[:, 0]).T)
+    lengths = np.hypot(*(ends - starts).T)
+    parted = regions.copy()
+    for left, along in enumerate((ends - starts) / lengths[:, None]):
+        overlaps, drops = ((ends[left] - starts) @ np.array([along, along[::-1] * (-1, 1)]).T).T
+        lower = np.minimum(heights, heights[left])
+        most = np.minimum(lower, np.minimum(lengths, lengths[left]) * _MOST_OVERLAP)
+        for right in np.flatnonzero((overlaps > 0) & (overlaps < most) & (abs(drops) < lower / 4)):
+            parted[left, [1, 2]] -= along * overlaps[right] / 2
+            parted[right, [0, 3]] += along * overlaps[right] / 2
+    return parted
 
 
 def _tilt(core: NDArray[Any]) -> float | None:

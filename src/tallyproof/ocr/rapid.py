@@ -25,6 +25,8 @@ from tallyproof.ocr.engine import Cell, Engine, Line, Scan, joined
 _MODELS = ("PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx")
 _LONGEST_SIDE = 3600
 _MIN_CONFIDENCE = 0.5
+# A comma leaves a gap of its own, so the recogniser is less sure of a space behind it.
+_SPACE_AFTER_COMMA = 0.2
 _CELL_GAP = 0.3  # in half heights of a line, between boxes that already have a margin
 # The recogniser takes strips of this height, and gives one character or none for each step.
 _STRIP_HEIGHT, _STEP = 48, 8
@@ -88,7 +90,12 @@ class RapidOcr(Engine):
         chances = _run(self._recogniser, strip)
         best = chances.argmax(axis=1)
         (steps,) = np.nonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-        text = "".join(self._alphabet[index] for index in best[steps]).strip()
+        letters = [self._alphabet[index] for index in best[steps]]
+        for at in range(1, len(letters)):
+            if letters[at - 1] == "," and letters[at].isalpha():
+                space = chances[steps[at - 1] : steps[at], -1].sum()
+                letters[at - 1] += " " * int(space > _SPACE_AFTER_COMMA)
+        text = "".join(letters).strip()
         return text, min(1, float(chances[steps, best[steps]].mean())) if text else 0
 
 

@@ -18,6 +18,7 @@ _NO_ITEMS = {
 _TIMES = re.compile(r"(\d+(?:[.,]\d+)?) ?[×xX*@] ?(?![A-Za-z]{4})(.*\d.*)")
 _COUNT_FIRST = re.compile(r"(\d{1,3}) ?[×xX]? ([^\W\d].*)")
 _RATE = re.compile(r"[\d.,٫]+\s?[%٪]|%\s?[\d.,]+")
+_UNDERLINE = re.compile(r"\b_+|_+\b")  # what OCR makes of a rule below the words
 _FRACTION_OR_GROUP = re.compile(r"\d[.,]\d")
 
 
@@ -80,7 +81,7 @@ def _split(texts: list[str], money: Money) -> tuple[str, list[Amount]]:
                 figures += amounts
             else:
                 names.append(part)
-    return max(names, key=len), figures
+    return " ".join(_UNDERLINE.sub("", max(names, key=len)).split()), figures
 
 
 def _row(name: str, figures: list[Amount], page: Page, price_first: bool) -> Row:
