@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tallyproof.ocr.detection import find_text
-from tallyproof.ocr.rapid import RapidOcr
+from tallyproof.ocr.rapid import RapidOcr, _Reading
 
 
 def pieces(*cores):
@@ -37,3 +37,28 @@ def test_a_doubtful_space_counts_only_between_a_comma_and_a_letter(given, space,
     chances[2, [0, -1]] = 1 - space, space
     engine._recogniser.run = lambda *_: [[chances]]
     assert engine._recognise(np.zeros((48, 32), np.uint8))[0] == text
+
+
+@pytest.mark.parametrize(
+    ("width", "readings", "looks", "kept"),
+    [
+        (48, [("7", 0.4, 0.4), ("7", 0.99, 0.99)], 2, 1),
+        (120, [("Coffe mill", 0.95, 0.7), ("Coffee mill", 0.99, 0.99)], 2, 1),
+        (120, [("Coffe mill", 0.95, 0.7), ("Cofte mill", 0.9, 0.5)], 2, 0),
+        (120, [("Coffee mill", 0.99, 0.99)], 1, 0),
+        (400, [("Coffe mill" * 4, 0.95, 0.7)], 1, 0),
+    ],
+)
+def test_only_a_short_piece_in_doubt_is_read_again_and_the_surer_reading_counts(
+    width, readings, looks, kept
+):
+    engine, strips = RapidOcr(), []
+
+    def recognise(strip):
+        strips.append(strip)
+        return _Reading(*readings[len(strips) - 1])
+
+    engine._recognise = recognise
+    corners = np.array([[0, 0], [width, 0], [width, 48], [0, 48]], np.float32)
+    assert engine._read(np.full((48, 400), 255, np.uint8), corners) == readings[kept]
+    assert len(strips) == looks

@@ -26,6 +26,7 @@ PDF_DPI = 200
 MAX_BYTES = 200_000_000
 MAX_PAGES = 200
 
+_BAND = 64  # rows
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that exchange width and height
 
 
@@ -212,10 +213,24 @@ def _flattened(image: Image.Image) -> Pixels:
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
-    if image.mode in ("1", "L"):
-        return np.array(image if image.mode == "L" else image.convert("L"))
-    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    return _copied(image if image.mode == mode else image.convert(mode))
+
+
+def _copied(image: Image.Image) -> Pixels:
+    """In bands: handed over whole, a large scan is copied three times, at the cost of decoding."""
+    width, height = image.size
+    pixels = np.empty((height, width) if image.mode == "L" else (height, width, 3), np.uint8)
+    for top in range(0, height, _BAND):
+        rows = min(_BAND, height - top)
+        # A crop, but for Pillow's limit on pixels.
+        band = image.resize((width, rows), Image.Resampling.NEAREST, (0, top, width, top + rows))
+        pixels[top : top + rows] = np.asarray(band) if image.mode == "L" else _bgr(band)
+    return pixels
+
+
+def _bgr(image: Image.Image) -> Pixels:
+    return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
 
 
 @contextmanager

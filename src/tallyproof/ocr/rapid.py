@@ -9,7 +9,7 @@ import os
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -33,6 +33,14 @@ _STRIP_HEIGHT, _STEP = 48, 8
 # Its time goes by width, so wide letters are narrowed towards this pitch, but no more than so.
 _PITCH, _NARROWEST = 15, 0.7
 _SHORT = 128  # a strip this short has few letters to help the reading, and is left as it is
+# For a second look: the chance that every letter must have, the widest strip, and the enlargement.
+_SURE, _CHEAP, _CLOSER = 0.85, 192, 1.3
+
+
+class _Reading(NamedTuple):
+    text: str
+    confidence: float  # the mean chance of its letters
+    weakest: float
 
 
 class RapidOcr(Engine):
@@ -75,8 +83,8 @@ class RapidOcr(Engine):
         while max(page.shape[:2]) > _LONGEST_SIDE:
             page = resized(page, 0.5)
         found = find_text(page, lambda small: _run(self._detector, small)[0])
-        read = [(corners, *self._recognise(_strip(page, corners))) for corners in found]
-        kept = [piece for piece in read if piece[2] >= _MIN_CONFIDENCE]
+        read = [(corners, self._read(page, corners)) for corners in found]
+        kept = [(c, r.text, r.confidence) for c, r in read if r.confidence >= _MIN_CONFIDENCE]
         if not kept:
             return Scan([], [], [])
         regions, texts, confidences = zip(*kept, strict=True)
@@ -86,7 +94,22 @@ class RapidOcr(Engine):
         boxes = upright_boxes(corners[order] * scale, image)
         return Scan(lines, boxes, [confidences[i] for i in order])
 
-    def _recognise(self, strip: Pixels) -> tuple[str, float]:
+    def _read(self, page: Pixels, corners: Corners) -> _Reading:
+        """A short piece that is in doubt gets a second look, and the surer reading counts."""
+        strip = _strip(page, corners)
+        first, width = self._recognise(strip), strip.shape[1]
+        if first.confidence < _MIN_CONFIDENCE and width <= 2 * _STRIP_HEIGHT:
+            # A lone digit is small within its margins.
+            middle = corners.mean(axis=0)
+            strip = _strip(page, middle + (corners - middle) * np.float32(1 / _CLOSER))
+        elif first.weakest < _SURE and width <= min(_CHEAP, len(first.text) * (_PITCH - 1)):
+            # With too few steps between them, double letters run into one.
+            strip = cv2.resize(strip, (round(width * _CLOSER / _STEP) * _STEP, _STRIP_HEIGHT))
+        else:
+            return first
+        return max(first, self._recognise(strip), key=lambda reading: reading.confidence)
+
+    def _recognise(self, strip: Pixels) -> _Reading:
         chances = _run(self._recogniser, strip)
         best = chances.argmax(axis=1)
         (steps,) = np.nonzero((best != 0) & (np.diff(best, prepend=0) != 0))
@@ -96,7 +119,8 @@ class RapidOcr(Engine):
                 space = chances[steps[at - 1] : steps[at], -1].sum()
                 letters[at - 1] += " " * int(space > _SPACE_AFTER_COMMA)
         text = "".join(letters).strip()
-        return text, min(1, float(chances[steps, best[steps]].mean())) if text else 0
+        own = chances[steps, best[steps]] if text else np.zeros(1)
+        return _Reading(text, min(1, float(own.mean())), float(own.min()))
 
 
 def _run(model: Any, image: Pixels) -> NDArray[Any]:
