@@ -125,3 +125,10 @@ def test_an_output_flag_cannot_overwrite_the_corpus(fixtures):
     manifest = shutil.copytree(fixtures, Path("copy")) / "manifest.json"
     ran = tallyproof("run", "copy", "--extractor", "regex", "--output", manifest)
     assert (ran.code, manifest.exists()) == (2, True)
+
+
+def test_regex_on_pdfs_and_a_reserved_name_are_refused_before_any_run():
+    tallyproof("generate", "pdfs", "--count", "1", "--format", "pdf")
+    assert "only generated PNGs" in tallyproof("run", "pdfs", "--extractor", "regex").err
+    assert "newest run" in tallyproof("run", "pdfs", "--extractor", "ocr", "--name", "latest").err
+    assert not Path(".tallyproof").exists()

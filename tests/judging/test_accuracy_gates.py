@@ -11,7 +11,7 @@ def test_a_perfect_extractor_passes_the_four_gates(fixtures):
     assert [gate["passed"] for gate in result["gates"]] == [True] * 4
 
 
-def test_a_lost_minus_sign_fails_the_money_gate(fixtures):
+def test_unsigned_credit_notes_fail_the_money_gate(fixtures):
     def unsigned(answer, case, document):
         answer.update({name: abs(answer[name]) for name in AMOUNTS})
 

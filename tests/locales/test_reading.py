@@ -256,3 +256,9 @@ def test_amounts_are_found_as_whole_tokens(locale, line, found):
 )
 def test_dates_are_found_as_whole_tokens(locale, line, found):
     assert [line[span.start : span.end] for span in locales.find_dates(line, locale)] == found
+
+
+def test_what_an_extractor_gives_in_place_of_a_string_is_read_too():
+    assert [locales.read_amount(given) for given in (None, True, float("nan"))] == [None] * 3
+    assert locales.read_amount(Decimal("25.000"), "de-DE") == 25
+    assert locales.read_date(None) is None

@@ -35,7 +35,7 @@ _ADVICE = {
 
 
 class OllamaExtractor(VisionExtractor):
-    """Safe to share between threads. It never pulls, deletes, configures or unloads a model."""
+    """Safe to share between threads. It leaves the server's models as it finds them."""
 
     def __init__(self, model: str, options: ExtractorOptions, timeout: float) -> None:
         self._model = model
@@ -44,7 +44,7 @@ class OllamaExtractor(VisionExtractor):
             "model": model,
             "stream": False,
             "think": False,
-            # Ollama cuts an overlong prompt from the front, where the image is, and answers 200.
+            # Left on, these drop the image from a prompt that is too long, with no error.
             "truncate": False,
             "shift": False,
             "options": {

@@ -29,7 +29,7 @@ class Held(NamedTuple):
 
 
 def environment(provenance: Provenance) -> str:
-    """The key that finds a run's entry. The model, prompt and code under test are not in it."""
+    """The key that finds a run's entry. What is being judged has no part in it."""
     extractor = provenance.extractor
     engine = " ".join(filter(None, (extractor.engine, extractor.engine_version)))
     return (

@@ -1,4 +1,4 @@
-"""The paired test: a seeded, one-sided sign-flip permutation by case, with max-T across slices.
+"""The paired test. It flips the signs of whole cases, and corrects for many slices by max-T.
 
 A case's locales, conditions and repeats show the same values, so they are not independent and
 change sign together.

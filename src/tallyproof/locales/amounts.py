@@ -10,6 +10,7 @@ from tallyproof.locales.currencies import any_sign, meanings
 from tallyproof.locales.iso4217 import currency_decimals
 from tallyproof.locales.profile import Profile
 from tallyproof.locales.registry import Locale, resolve
+from tallyproof.model.codec import exact, is_number
 
 # With three decimals it is not canonical: "12.000" may be twelve thousand.
 _CANONICAL = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
@@ -40,8 +41,10 @@ class _Frame(NamedTuple):
     currencies: frozenset[str]  # that its signs can stand for
 
 
-def read_amount(text: str, locale: Locale = None, currency: str | None = None) -> Decimal | None:
-    """The value of a printed amount, or None if it is no amount."""
+def read_amount(text: object, locale: Locale = None, currency: str | None = None) -> Decimal | None:
+    """The value of a printed amount or a number, or None if it is no amount."""
+    if not isinstance(text, str):
+        return number if is_number(text) and (number := exact(text)).is_finite() else None
     if _CANONICAL.fullmatch(text):
         return Decimal(text)
     profile = resolve(locale)

@@ -45,8 +45,10 @@ class Lexicon(NamedTuple):
     implied_era: Era | None
 
 
-def read_date(text: str, locale: Locale = None) -> date | None:
+def read_date(text: str | None, locale: Locale = None) -> date | None:
     """The day that a printed date names, or None. Without a locale, the day comes first."""
+    if text is None:
+        return None
     if iso := _ISO.fullmatch(text):
         return _day(*map(int, iso.groups()))
     profile = resolve(locale)

@@ -106,7 +106,7 @@ class Finding(Record, frozen=True, kw_only=True):
 
     cause: str
     title: str  # "sign lost"
-    meaning: str  # "the minus sign was dropped"
+    meaning: str  # "a negative amount came back positive"
     locales: tuple[str, ...]
     fields: tuple[str, ...]
     conditions: tuple[str, ...]

@@ -38,7 +38,9 @@ def repeats_for(traits: Traits, settings: Settings) -> int:
     return _REPEATS_TO_COMPARE if compared else traits.repeats
 
 
-def check_traits(spec: str, traits: Traits, settings: Settings, conditions: Sequence[str]) -> None:
+def check_traits(
+    spec: str, traits: Traits, settings: Settings, conditions: Sequence[str], corpus: Corpus
+) -> None:
     changed = len(conditions) > 1 or settings.max_side
     if traits.replays and (changed or repeats_for(traits, settings) > 1):
         raise UsageError(
@@ -50,6 +52,9 @@ def check_traits(spec: str, traits: Traits, settings: Settings, conditions: Sequ
             f"{spec} reads a page's text chunk, which --degrade and --max-side remove. "
             "Use an extractor that reads pixels, such as ocr."
         )
+    paths = (document.path for case in corpus.cases for document in case.documents)
+    if not (traits.sees_pixels_only or all(path.lower().endswith(".png") for path in paths)):
+        raise UsageError(f"{spec} reads only generated PNGs. For other files, use ocr.")
 
 
 def check_page_limit(description: Description, corpus: Corpus) -> None:

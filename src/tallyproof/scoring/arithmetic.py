@@ -139,7 +139,7 @@ def _required_fees(sums: Sums) -> Outcomes:
             and close(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
             for row in sums.got.rows or ()
         )
-        wrong = f"{fee.item_name} at {fee.line_total} is listed {found} times, not {fee.count}"
+        wrong = f"{fee.item_name} at {fee.line_total} has a count of {found}, not {fee.count}"
         yield None if found == fee.count else wrong
 
 

@@ -1,6 +1,6 @@
 """Reading one value of an answer, and the equality that scores it.
 
-Reading normalises format and never repairs a value: nothing here sees the label.
+No reader here is given the label, so none can bend a wrong value towards it.
 """
 
 import re

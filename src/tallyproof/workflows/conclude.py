@@ -27,10 +27,14 @@ def conclude(
     folders.write_record(folder, record)
     result, entry = judge(record, corpus, ordered, baseline_of(record.settings))
     queue = review_queue(result, record.settings.min_confidence)
-    folders.write_private(folder / folders.REVIEW, encode_pretty(queue))
-    if result.complete:
-        folders.write_private(folder / folders.ENTRY, encode_pretty(entry))
-    folders.write_private(folder / folders.RESULT, encode_pretty(result))
+    try:
+        folders.write_private(folder / folders.REVIEW, encode_pretty(queue))
+        if result.complete:
+            folders.write_private(folder / folders.ENTRY, encode_pretty(entry))
+        folders.write_private(folder / folders.RESULT, encode_pretty(result))
+    except OSError as error:
+        error.add_note(f"The answers are saved. To judge them: tallyproof rescore {record.id}")
+        raise
     return JudgedRun(
         folder=folder, record=record, corpus=corpus, answers=ordered, result=result, entry=entry
     )

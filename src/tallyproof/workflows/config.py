@@ -96,6 +96,8 @@ def _checked(values: Mapping[str, Any], place: str) -> dict[str, Any]:
     tolerance = settings.amount_tolerance
     if not tolerance.is_finite() or tolerance < 0:
         raise UsageError(f"{_named('amount_tolerance', place)} must be an amount of 0 or more.")
+    if settings.name == "latest":
+        raise UsageError(f'{_named("name", place)}: "latest" always means the newest run.')
     return {key: getattr(settings, key) for key in values}
 
 
@@ -122,6 +124,7 @@ def _explained(message: str, place: str) -> str:
     found = _PLACE.search(message)
     problem = _PLACE.sub("", message).replace(" | null", "").replace("`", "")
     problem = problem.replace("Expected float, got str", "Expected a number, such as 0.95")
+    problem = problem.replace("Expected int, got str", "Expected a whole number")
     problem = problem.replace("Expected str of length >= 1", "Expected a path, got nothing")
     return f"{_named(found[1] if found else 'settings', place)}: {problem}."
 

@@ -69,7 +69,7 @@ def plan_runs(path: str | Path, settings: Settings, target: Any = None) -> list[
     plans = []
     for spec, options in resolved:
         kind = traits(options) if options else object_traits(target)
-        plan.check_traits(spec or "", kind, settings, conditions)
+        plan.check_traits(spec or "", kind, settings, conditions, corpus)
         plans.append(
             Planned(
                 spec=spec,

@@ -82,7 +82,7 @@ def _single_precision(miss: Miss[Decimal]) -> Fit:
     return places_of(miss.got) > places_of(miss.expected) and float(miss.got) == nearest
 
 
-@SIGNS.cause("sign_lost", "the minus sign was dropped")
+@SIGNS.cause("sign_lost", "a negative amount came back positive")
 def _sign_lost(miss: Miss[Decimal]) -> Fit:
     if not miss.expected < 0 < miss.got:
         return False
