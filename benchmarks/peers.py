@@ -47,10 +47,12 @@ class Row(NamedTuple):
     note: str = ""
 
 
-def alternating(ours: Callable[[], float], theirs: Callable[[], float]) -> tuple[float, float]:
+def alternating(
+    ours: Callable[[], float], theirs: Callable[[], float], rounds: int = ROUNDS
+) -> tuple[float, float]:
     """Medians of rounds that take turns, so that a busy moment does not fall on one side."""
-    rounds = [(ours(), theirs()) for _ in range(ROUNDS)]
-    return median(one for one, _ in rounds), median(other for _, other in rounds)
+    times = [(ours(), theirs()) for _ in range(rounds)]
+    return median(one for one, _ in times), median(other for _, other in times)
 
 
 def _ocr(
@@ -60,13 +62,28 @@ def _ocr(
         print(f"{work}: not measured. Give RECEIPTS=FOLDER, with a JSON label beside each scan.")
         return
     receipts = options.receipts.resolve()
-    ours = time_command([*TALLYPROOF, "run", receipts, *extractor, "--json"], folder, (0, 1))
     code = f"import runpy, sys; sys.path[0] = {str(PROJECT)!r}; "
     code += "runpy.run_module('benchmarks.ocr_loops', run_name='__main__')"
-    theirs = time_command([sys.executable, "-c", code, peer, receipts], folder)
-    cer = json.loads(ours.stdout)["metrics"]["cer"]["clean"]
-    note = f"clean CER {cer:.3f}, peer {float(theirs.stdout):.3f}"
-    yield Row(work, peer, ours.seconds, theirs.seconds, target, note)
+    printed = {}
+
+    def timed(side: str, *command: object) -> Callable[[], float]:
+        def once() -> float:
+            seconds, _, printed[side] = time_command(
+                command, folder, (0, 1) if side == "ours" else (0,)
+            )
+            return seconds
+
+        return once
+
+    seconds = alternating(
+        timed("ours", *TALLYPROOF, "run", receipts, *extractor, "--json"),
+        timed("theirs", sys.executable, "-c", code, peer, receipts),
+        rounds=1 if "--degrade" in extractor else ROUNDS,  # the peer takes minutes
+    )
+    cer = json.loads(printed["ours"])["metrics"]["cer"]["clean"]
+    yield Row(
+        work, peer, *seconds, target, f"clean CER {cer:.3f}, peer {float(printed['theirs']):.3f}"
+    )
 
 
 def tesseract(options, folder) -> Iterator[Row]:

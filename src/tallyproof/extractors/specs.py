@@ -1,5 +1,6 @@
 """From what follows --extractor to a working extractor. Each kind is imported only when used."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -43,6 +44,8 @@ def _regex(_: str, options: ExtractorOptions) -> Any:
 
 
 def _ocr(_: str, options: ExtractorOptions) -> Any:
+    # Each core has a worker of its own, so numpy's threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tallyproof.extractors.ocr import OcrExtractor
 
     return OcrExtractor("tesseract" if options.spec == "tesseract" else "ocr", options.language)

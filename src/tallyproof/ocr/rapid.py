@@ -58,6 +58,7 @@ class RapidOcr(Engine):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
+        options.enable_mem_pattern = False  # it plans for a shape, and no two strips share one
         self.version = version("rapidocr")
         files = [Path(rapidocr.__file__).parent / "models" / name for name in _MODELS]
         if not all(file.is_file() for file in files):
