@@ -53,7 +53,8 @@ def test_a_lost_scheduler_ends_the_run_in_one_line_with_its_answers_saved(cluste
     wait_until(lambda: answers() or process.poll() is not None)
     scheduler.kill()
     ran = finish(process)
-    assert (ran.code, len(ran.err.splitlines()), "tallyproof resume" in ran.err) == (2, 1, True)
+    assert (ran.code, "tallyproof resume" in ran.err) == (2, True)
+    assert len(ran.err.splitlines()) == 1, ran.err
     # The workers have no bin/read.py of their own.
     assert b'"fields":{"total":1}' in (latest_run() / "answers.jsonl").read_bytes()
 

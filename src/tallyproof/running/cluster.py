@@ -33,7 +33,8 @@ class Cluster:
         with needs_extra("dask", "--cluster"):
             from distributed import Client
         # It logs pages of traceback for a lost connection, which we tell of in one line.
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
+        for logger in ("distributed", "distributed.client"):  # Dask gives each a level of its own
+            logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
         self._token = secrets.token_hex(8)
         self._kit = (self._token, __version__, *_packed(setup), timeout)
         try:
