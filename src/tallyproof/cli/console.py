@@ -41,6 +41,12 @@ def print_bytes(content: bytes) -> None:
         discard(sys.stdout)
 
 
+def print_problem(line: str) -> None:
+    from tallyproof.reports.blocks import visible
+
+    print_line(f"tallyproof: {visible(line)}", err=True)
+
+
 def print_line(text: str = "", *, err: bool = False) -> None:
     try:
         click.echo(text, err=err)

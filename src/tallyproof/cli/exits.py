@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from tallyproof.cli.console import discard
+from tallyproof.cli.console import discard, print_problem
 from tallyproof.errors import TallyproofError
 
 CANNOT_JUDGE = 2
@@ -75,10 +75,8 @@ def _invoke(group: click.Group, arguments: Sequence[str] | None) -> int:
 
 
 def _say(message: str, error: BaseException) -> None:
-    from tallyproof.reports.blocks import visible
-
     lines = " ".join([message, *getattr(error, "__notes__", ())]).split("\n")
     if len(lines) > _MAX_LINES:
         lines[_MAX_LINES - 1 : -1] = [f"... and {len(lines) - _MAX_LINES} more problems"]
     for line in lines:
-        click.echo(f"tallyproof: {visible(line)}", err=True)
+        print_problem(line)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tallyproof.cli.console import console, print_bytes, print_line
+from tallyproof.cli.console import console, print_bytes, print_problem
 from tallyproof.errors import TallyproofError
 
 if TYPE_CHECKING:
@@ -67,15 +67,11 @@ def _abandon(flags: Mapping[str, Any], corpus: str | None, *, config: bool) -> N
 
 def show_run(run: "JudgedRun", settings: "Settings", *, as_json: bool) -> int:
     from tallyproof.running.folder import RESULT
+    from tallyproof.workflows.conclude import naming_rescore
     from tallyproof.workflows.outputs import write_reports, write_run_copies
 
-    try:
+    with naming_rescore(run.record):
         written = write_reports(run) + write_run_copies(run, settings)
-    except OSError as error:
-        error.add_note(
-            f"The answers are saved. For the reports: tallyproof rescore {run.record.id}"
-        )
-        raise
     if as_json:
         print_bytes((run.folder / RESULT).read_bytes())
     else:
@@ -88,21 +84,19 @@ def show_run(run: "JudgedRun", settings: "Settings", *, as_json: bool) -> int:
 
 def say_problems(run: "JudgedRun") -> None:
     """Why a run could not be judged also goes to stderr, as one line."""
-    from tallyproof.reports.blocks import visible
 
     result = run.result
     if result.problems:
         parts = [*result.problems, *(group.message for group in result.errors[:1])]
         if not result.complete and run.record.options and not run.record.problems:
             parts.append(f"(To try again: tallyproof resume {run.record.id})")
-        print_line(f"tallyproof: {visible(' '.join(parts))}", err=True)
+        print_problem(" ".join(parts))
 
 
 def show_comparison(
     comparison: "Comparison", runs: Sequence["JudgedRun"], settings: "Settings", *, as_json: bool
 ) -> None:
     from tallyproof.model.codec import encode_pretty
-    from tallyproof.reports.blocks import visible
     from tallyproof.reports.terminal import print_comparison
     from tallyproof.workflows.outputs import write_comparison
 
@@ -112,4 +106,4 @@ def show_comparison(
     else:
         print_comparison(comparison, console(), written, runs)
     for problem in comparison.problems:
-        print_line(f"tallyproof: {visible(problem)}", err=True)
+        print_problem(problem)

@@ -10,11 +10,13 @@ from tallyproof.cores import cores
 from tallyproof.errors import UsageError
 from tallyproof.extractors.contract import Extractor
 from tallyproof.extractors.specs import load, object_traits, traits
-from tallyproof.model.answers import Answer, Description
+from tallyproof.model.answers import CLEAN, Answer, Description
 from tallyproof.model.codec import decode_as, encode
+from tallyproof.model.corpus import Corpus
 from tallyproof.model.settings import Settings
 from tallyproof.running.in_process import InProcess
 from tallyproof.running.jobs import Caller, Job, Setup
+from tallyproof.running.plan import jobs_for, planned_calls
 from tallyproof.running.process import WorkerProcess
 
 _WAKE_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt a wait
@@ -25,7 +27,7 @@ class Executor:
 
     def __init__(self, setup: Setup, settings: Settings, calls: int, target: Any = None) -> None:
         self._callers: list[Caller] = []
-        self._shared: Extractor | None = None
+        self._replayer: Extractor | None = None
         self._stop = threading.Event()
         self._inline = False
         try:
@@ -57,14 +59,16 @@ class Executor:
         if traits(options).process:
             self._callers += (WorkerProcess(setup, options.timeout) for _ in range(jobs))
         else:
-            extractor = self._shared = load(options)
+            extractor = load(options)
+            self._replayer = extractor if setup.replays else None
             extractor.prepare(setup.fields, setup.profiles)
             self._callers += (InProcess(extractor, setup) for _ in range(jobs))
 
-    def check_documents(self, jobs: Iterable[Job]) -> None:
-        """For stored answers: each must belong to one document."""
-        if self._shared:
-            self._shared.check_documents(Path(job.source) for job in jobs)
+    def check_documents(self, corpus: Corpus) -> None:
+        """For stored answers: each must belong to one document of the whole corpus."""
+        if self._replayer:
+            jobs = jobs_for(corpus, list(planned_calls(corpus, [CLEAN], 1)), replays=True)
+            self._replayer.check_documents(Path(job.source) for job in jobs)
 
     def describe(self) -> Description:
         """As it will read back from run.json, so that the two can be compared."""

@@ -1,6 +1,7 @@
 """Judging a run's answers and saving the outcome in its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,14 +28,21 @@ def conclude(
     folders.write_record(folder, record)
     result, entry = judge(record, corpus, ordered, baseline_of(record.settings))
     queue = review_queue(result, record.settings.min_confidence)
-    try:
+    with naming_rescore(record):
         folders.write_private(folder / folders.REVIEW, encode_pretty(queue))
         if result.complete:
             folders.write_private(folder / folders.ENTRY, encode_pretty(entry))
         folders.write_private(folder / folders.RESULT, encode_pretty(result))
-    except OSError as error:
-        error.add_note(f"The answers are saved. To judge them: tallyproof rescore {record.id}")
-        raise
     return JudgedRun(
         folder=folder, record=record, corpus=corpus, answers=ordered, result=result, entry=entry
     )
+
+
+@contextmanager
+def naming_rescore(record: RunRecord) -> Iterator[None]:
+    """If a result or report cannot be written, say how to get it without paying again."""
+    try:
+        yield
+    except OSError as error:
+        error.add_note(f"The answers are saved. For the reports: tallyproof rescore {record.id}")
+        raise

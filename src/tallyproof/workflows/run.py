@@ -128,16 +128,13 @@ def resume(reference: str, progress: Progress = no_progress, **given: Any) -> Ju
             raise DataError(f"This run cannot be resumed. {' '.join(record.problems)}")
         calls = len(_open_calls(record, corpus, answers))
         if calls or record.finished is None:
-            setup = setup_of(record, corpus)
-            with Executor(setup, record.settings, calls) as executor:
+            with Executor(setup_of(record, corpus), record.settings, calls) as executor:
                 if changes := provenance.identity_changes(record.extractor, executor.describe()):
                     raise DataError(
                         f"The extractor is not the one that began this run: its {_listed(changes)} "
                         "changed. Restore it, or start a new run."
                     )
-                if setup.replays:
-                    every = list(plan.planned_calls(corpus, record.conditions, record.repeats))
-                    executor.check_documents(plan.jobs_for(corpus, every, replays=True))
+                executor.check_documents(corpus)
                 record = replace(record, finished=None)
                 folders.write_record(folder, record)
                 for outdated in (folders.RESULT, folders.ENTRY):
@@ -152,8 +149,7 @@ def _opened(planned: Planned) -> Iterator[tuple[Executor, Description]]:
     with Executor(planned.setup, planned.settings, len(planned.calls), planned.target) as executor:
         description = executor.describe()
         plan.check_page_limit(description, planned.corpus)
-        if planned.setup.replays:
-            executor.check_documents(plan.jobs_for(planned.corpus, planned.calls, replays=True))
+        executor.check_documents(planned.corpus)
         yield executor, description
 
 
