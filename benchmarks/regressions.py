@@ -10,9 +10,11 @@ together half of the time. A regression makes the total always wrong on a share 
 import argparse
 import random
 
+from tallyproof.judging.compare.marks import MarkTable
+from tallyproof.judging.compare.pairs import Pairs
 from tallyproof.judging.compare.rule import Ruling, rule
 from tallyproof.judging.compare.slices import Slices
-from tallyproof.judging.pairing import Place
+from tallyproof.model.entries import EntryAnswer
 
 FIELDS = ("net", "tax", "total", "number", "date", "seller")
 SHARES = (0, 0.1, 0.2, 0.4)
@@ -27,12 +29,20 @@ def _call(chance: random.Random, rate: float, *, broken: bool) -> list[float]:
     return [*map(float, right)]
 
 
+def _answers(documents: list[list[list[float]]]) -> list[EntryAnswer]:
+    return [
+        EntryAnswer(
+            str(number), "und", "clean", repeat, fields=dict(zip(FIELDS, outcomes, strict=True))
+        )
+        for number, calls in enumerate(documents)
+        for repeat, call in enumerate(calls)
+        for outcomes in [["correct" if right else "wrong" for right in call]]
+    ]
+
+
 def _ruling(before: list[list[list[float]]], after: list[list[list[float]]]) -> Ruling:
-    pairs = {
-        Place(str(number), "und", "clean", field): ([c[i] for c in old], [c[i] for c in new])
-        for number, (old, new) in enumerate(zip(before, after, strict=True))
-        for i, field in enumerate(FIELDS)
-    }
+    table = MarkTable([_answers(before), _answers(after)], by_cell=False)
+    pairs = Pairs(table, table.sides[1].places)
     return rule(pairs, Slices(pairs), (False, False))
 
 

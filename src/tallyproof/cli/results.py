@@ -110,6 +110,7 @@ def show_run(
     project: Project, run: Run, given: Mapping[str, Any], *, as_json: bool, after: int = 0
 ) -> int:
     """`after` is the number of lines that the command goes on to print."""
+    _keep_until_exit(run)
     if as_json:
         print_bytes((run.folder / RESULT).read_bytes())
         _print_spent([run], err=True)
@@ -124,6 +125,7 @@ def show_comparison(
 ) -> int:
     from tallyproof.reports.terminal import print_comparison
 
+    _keep_until_exit(comparison)
     if as_json:
         print_bytes(encode_pretty(comparison.record))
     else:
@@ -140,6 +142,12 @@ def show_comparison(
     for problem in (*(c for c in comparison.cautions if c not in noted), *comparison.problems):
         print_problem(problem)
     return comparison.exit_code
+
+
+def _keep_until_exit(outcome: object) -> None:
+    """Freeing millions of records takes time. In a cycle, `main`'s gc.freeze() leaves them be."""
+    cycle = [outcome]
+    cycle.append(cycle)
 
 
 def _copies(project: Project, given: Mapping[str, Any]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tallyproof.model.result import Tally
 
@@ -20,30 +21,41 @@ def _wilson(share: float, size: float) -> tuple[float, float]:
     return max(0.0, centre - reach), min(1.0, centre + reach)
 
 
-def share_by_case(cases: Sequence[Sequence[float]]) -> tuple[float, float]:
+class Cases(NamedTuple):
+    """For each case, the sum of its figures and their number. Only the cases are independent."""
+
+    sums: Sequence[float]
+    sizes: Sequence[int]
+
+    @property
+    def mean(self) -> float:
+        return math.fsum(self.sums) / sum(self.sizes)
+
+    @property
+    def variance(self) -> float:
+        """Of the mean."""
+        mean, count = self.mean, len(self.sums)
+        cases = zip(self.sums, self.sizes, strict=True)
+        spread = math.fsum((total - mean * size) ** 2 for total, size in cases)
+        return spread * count / max(count - 1, 1) / sum(self.sizes) ** 2
+
+
+def share_by_case(cases: Cases) -> tuple[float, float]:
     """Wilson's interval for as many independent marks as the cases' marks are worth."""
-    share, variance = _clustered(cases)
+    share, variance, count = cases.mean, cases.variance, len(cases.sums)
     # Cases that all did alike do not show how far their fields go together, so each counts once.
-    size = float(len(cases))
+    size = float(count)
     if variance > _TINY:
-        worth = share * (1 - share) / variance * (Z / student(len(cases) - 1)) ** 2
-        size = max(size, min(worth, sum(map(len, cases))))
+        worth = share * (1 - share) / variance * (Z / student(count - 1)) ** 2
+        size = max(size, min(worth, sum(cases.sizes)))
     return _wilson(share, size)
 
 
-def mean_by_case(cases: Sequence[Sequence[float]]) -> tuple[float, float]:
+def mean_by_case(cases: Cases) -> tuple[float, float]:
     """Student's interval, for figures between 0 and 1."""
-    mean, variance = _clustered(cases)
-    reach = student(len(cases) - 1) * math.sqrt(variance) if len(cases) > 1 else 1.0
+    mean, count = cases.mean, len(cases.sums)
+    reach = student(count - 1) * math.sqrt(cases.variance) if count > 1 else 1.0
     return max(0.0, mean - reach), min(1.0, mean + reach)
-
-
-def _clustered(cases: Sequence[Sequence[float]]) -> tuple[float, float]:
-    """The mean of all figures and its variance, where only the cases are independent."""
-    count = sum(map(len, cases))
-    mean = math.fsum(map(math.fsum, cases)) / count
-    spread = math.fsum((math.fsum(case) - mean * len(case)) ** 2 for case in cases)
-    return mean, spread * len(cases) / max(len(cases) - 1, 1) / count**2
 
 
 def student(freedom: int) -> float:

@@ -41,6 +41,11 @@ def decode_as(data: bytes | str, kind: type[T]) -> T:
     return decoded
 
 
+def decode_lines(data: bytes, kind: type[T]) -> list[T]:
+    """As `decode_as`, for a record on each line."""
+    return _decoder(kind).decode_lines(data)  # type: ignore[arg-type]
+
+
 @cache
 def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
     return msgspec.json.Decoder(kind, float_hook=Decimal)

@@ -1,9 +1,8 @@
 """Cases, their documents and their labels. `Case` is also the form of a case in manifest.json."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -129,7 +128,7 @@ class Case(Record, frozen=True, kw_only=True):
         return replace(self, expected=self.expected | document.expected, currency=currency)
 
 
-class Corpus(Record, frozen=True, kw_only=True):
+class Corpus(Record, frozen=True, kw_only=True, dict=True):
     root: Path
     cases: tuple[Case, ...]
     fields: tuple[Field, ...]
@@ -166,16 +165,20 @@ class Corpus(Record, frozen=True, kw_only=True):
             for case in self.cases
         }
 
-    def public_names(self) -> dict[str, str]:
+    def public_names(self) -> Mapping[str, str]:
         """Each case's name in files that leave the machine: a user's own ids give values away."""
+        return self._public_names
+
+    @cached_property
+    def _public_names(self) -> dict[str, str]:
         if self.generated:
             return {case.id: case.id for case in self.cases}
         names = {}
-        seen: Counter[str] = Counter()
+        seen: dict[str, int] = {}
         for case in self.cases:
             name = _public_name(tuple([(d.sha256, d.pages) for d in case.documents]))
-            seen[name] += 1
-            names[case.id] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+            copy = seen[name] = seen.get(name, 0) + 1
+            names[case.id] = name if copy == 1 else f"{name}-{copy}"
         return names
 
 

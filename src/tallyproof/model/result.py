@@ -245,7 +245,7 @@ class PagesRead(Record, frozen=True, kw_only=True):
     off_page: tuple[OffPage, ...]
 
 
-class SuspectLabel(Record, frozen=True):
+class SuspectLabel(Record, frozen=True, gc=False):
     """A label that may be a slip. It is scored as written."""
 
     case: str

@@ -1,7 +1,7 @@
 """A run's failures by what they ask of the reader: newly broken, open, or already accepted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product, zip_longest
 from typing import NamedTuple
 
@@ -73,7 +73,7 @@ class Faults:
 
 
 def _breaks(
-    verdicts: Sequence[Verdict], against: Difference, names: dict[str, str]
+    verdicts: Sequence[Verdict], against: Difference, names: Mapping[str, str]
 ) -> Iterator[Break]:
     changes: dict[Where, list[Change]] = defaultdict(list)
     for c in against.broke:
@@ -120,7 +120,7 @@ def _uncompared(against: Difference) -> set[tuple[str | None, ...]]:
     return {(u.case, u.locale, u.condition, u.field) for u in (*against.new, *against.relabelled)}
 
 
-def _is_among(v: Verdict, places: set[tuple[str | None, ...]], names: dict[str, str]) -> bool:
+def _is_among(v: Verdict, places: set[tuple[str | None, ...]], names: Mapping[str, str]) -> bool:
     """None in a place stands for any."""
     own = (names.get(v.case, v.case), v.locale, v.condition, v.field)
     return bool(places) and not places.isdisjoint(product(*((part, None) for part in own)))

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,7 +38,7 @@ def write_private(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 def read_file(path: Path, kind: type[T]) -> T:
     try:
-        return decode_as(path.read_text("utf-8-sig"), kind)
+        return decode_as(path.read_bytes().removeprefix(BOM_UTF8), kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise DataError(
             f"{path} is damaged, or not a file that tallyproof wrote: {error}"

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ import msgspec
 
 from tallyproof.errors import DataError
 from tallyproof.model.answers import Answer, Call
-from tallyproof.model.codec import decode_as, encode
+from tallyproof.model.codec import decode_as, decode_lines, encode
 from tallyproof.runs.files import open_private
 
 Line = TypeVar("Line", Answer, Call)
@@ -44,8 +45,13 @@ class Journal:
 
 def read_journal(path: Path, kind: type[Line]) -> list[Line]:
     """In the order written. A call that failed and was resumed is there twice."""
-    lines = []
-    for number, line in enumerate(_whole_lines(path).splitlines(), 1):
+    content = _whole_lines(path)
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        lines = decode_lines(content, kind)
+        if len(lines) == content.count(b"\n"):
+            return lines
+    lines = []  # one by one, to name the line that is damaged
+    for number, line in enumerate(content.splitlines(), 1):
         try:
             lines.append(decode_as(line, kind))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

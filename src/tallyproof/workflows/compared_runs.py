@@ -17,8 +17,7 @@ _MOST_REOPENED = 1000
 
 def for_reports(runs: Sequence[Run]) -> list[JudgedRun]:
     if runs and all(map(_is_large, runs)):
-        first, *later = judged = [_as_recorded(run) for run in runs]
-        return [_with_page_counts(first, {spot[0] for spot in shown_spots(judged)[0]}), *later]
+        return _as_recorded(runs)
     judged = []
     for run in runs:
         with suppress(TallyproofError):  # without its documents, a run has no pictures to show
@@ -34,8 +33,25 @@ def _is_large(run: Run) -> bool:
     return labelled and record.root is not None and len(record.sources) > _MOST_REOPENED
 
 
-def _as_recorded(run: Run) -> JudgedRun:
-    """The corpus has no labels, and its documents no pages yet. The verdicts hold the values."""
+def _as_recorded(runs: Sequence[Run]) -> list[JudgedRun]:
+    """The verdicts hold the values. Only the first run's answers and pages are ever shown."""
+    head, known = runs[0].record, _recorded_corpus(runs[0])
+    judged = []
+    for run in runs:
+        own = run.record
+        is_same = (own.sources, own.fields) == (head.sources, head.fields)
+        corpus = known if is_same else _recorded_corpus(run)
+        judged.append(
+            JudgedRun(
+                record=own, settings=run.settings, corpus=corpus, answers=(), result=run.result
+            )
+        )
+    first = replace(judged[0], answers=tuple(runs[0].answers.values()))
+    return [_with_page_counts(first, {spot[0] for spot in shown_spots(judged)[0]}), *judged[1:]]
+
+
+def _recorded_corpus(run: Run) -> Corpus:
+    """It has no labels, and its documents no pages yet."""
     record = run.record
     cases = tuple(
         Case(
@@ -45,11 +61,7 @@ def _as_recorded(run: Run) -> JudgedRun:
         )
         for source in record.sources
     )
-    corpus = Corpus(root=run.directory / str(record.root), cases=cases, fields=record.fields)
-    answers = tuple(run.answers.values())
-    return JudgedRun(
-        record=record, settings=run.settings, corpus=corpus, answers=answers, result=run.result
-    )
+    return Corpus(root=run.directory / str(record.root), cases=cases, fields=record.fields)
 
 
 def _with_page_counts(run: JudgedRun, shown: set[str]) -> JudgedRun:

@@ -1,19 +1,22 @@
 """Holding a run to the committed entry for its environment."""
 
 from collections.abc import Sequence
-from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from tallyproof.judging.compare import sharing
 from tallyproof.judging.compare.alignment import aligned
 from tallyproof.judging.compare.difference import Judged, difference
-from tallyproof.judging.compare.marks import marks
-from tallyproof.judging.compare.rule import CER_FLOOR, CER_GROWTH, Part, cer_limit, has_cer_limit
+from tallyproof.judging.compare.marks import MarkTable
+from tallyproof.judging.compare.overlap import share
+from tallyproof.judging.compare.rule import CER_FLOOR, CER_GROWTH, Part, cer_limit
+from tallyproof.judging.compare.slices import TINY
 from tallyproof.judging.compare.thresholds import looser
 from tallyproof.judging.intervals import ALPHA
-from tallyproof.judging.pairing import Place, pair_along
+from tallyproof.judging.pairing import Place
+from tallyproof.model.conditions import kind_of
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import Difference, Gate, Offender, Provenance
 from tallyproof.scoring.metrics import rounded
@@ -78,7 +81,7 @@ def check_baseline(run: Entry, entry: Entry, case_ids: dict[str, str], file: str
     if entry.provenance.scoring_version > run.provenance.scoring_version:
         problem = f"A later version's rules scored {name}. Upgrade tallyproof, or {record}"
         return BaselineCheck(problems=(problem,))
-    shared = sharing.share(entry, run)
+    shared = share(entry, run)
     lacking = sharing.in_words(shared.gone)
     if run.text_only and not entry.text_only:
         less = f"The extractor now gives only text, and gave fields in {name}."
@@ -123,23 +126,19 @@ def _not_measured(gate: Gate, why: str) -> Gate:
 
 
 def _could_break(judged: Judged) -> bool:
-    return any(
-        before > 0 if place.field else before < 1
-        for place, (before, _) in judged.means.items()
-        if not place.invented
-    )
+    pairs = judged.pairs
+    has_room = np.where(pairs.is_cer, pairs.before < 1, pairs.before > 0)
+    return bool(has_room[~pairs.is_invented].any())
 
 
 def _worse_in_another_type(entry: Entry, run: Entry) -> str | None:
     """Without the run's answers at hand, such a field cannot be read with the entry's type."""
     if not (fields := sharing.retyped(entry.fields, run.fields)):
         return None
-    before, after = (marks(side, by_cell=True) for side in (entry, run))
-    broke = {
-        str(place.field)
-        for place, (old, new) in pair_along(before, after).items()
-        if place.field in fields and not place.invented and fmean(new) < fmean(old)
-    }
+    table = MarkTable([entry.answers, run.answers], by_cell=True)
+    old, new = table.sides
+    worse = new.places[new.means[new.places] < old.means[new.places] - TINY]
+    broke = {str(p.field) for p in table.named(worse) if p.field in fields and not p.invented}
     if not broke:
         return None
     return f"Values that were right are wrong in {', '.join(sorted(broke))}, read as another type."
@@ -150,8 +149,8 @@ def _fix(file: str) -> str:
 
 
 def _cer_gate(judged: Judged, case_ids: dict[str, str]) -> Gate | None:
-    part, means = judged.ruling.cer, judged.means
-    if all(place.field for place in means):
+    part, means = judged.ruling.cer, judged.pairs.means
+    if not (spots := judged.pairs.spot[judged.pairs.is_cer].tolist()):
         return None
     over = tuple(
         Offender(rounded(means[p][1]), cer_limit(means[p][0]), case_ids[p.case], *p[1:3])
@@ -159,16 +158,17 @@ def _cer_gate(judged: Judged, case_ids: dict[str, str]) -> Gate | None:
     )
     if not part.certain or (part.is_worse and not over):
         return _tested_gate("baseline_cer", part, "documents", over)
+    held = sum(kind_of(judged.pairs.spots[spot][2]).in_baseline_cer for spot in spots)
     detail = (
         f"clean and blurred documents with a CER above {CER_GROWTH:.2f} × baseline "
-        f"(and above {CER_FLOOR}): {len(over)} of {sum(map(has_cer_limit, means))}"
+        f"(and above {CER_FLOOR}): {len(over)} of {held}"
     )
     return Gate("baseline_cer", len(over), 0, not over, detail, over, unit="count")
 
 
 def _field_gate(judged: Judged, case_ids: dict[str, str]) -> Gate | None:
     part = judged.ruling.fields
-    if not any(place.field for place in judged.means):
+    if judged.pairs.is_cer.all():
         return None
     broke = tuple(_offender(place, case_ids) for place in part.broke)
     if not part.certain:

@@ -9,6 +9,7 @@ from tallyproof.errors import DataError
 from tallyproof.judging.compare import sharing
 from tallyproof.judging.compare.alignment import aligned
 from tallyproof.judging.compare.difference import difference
+from tallyproof.judging.compare.overlap import share
 from tallyproof.judging.compare.ranking import ranking
 from tallyproof.judging.compare.thresholds import field_settings
 from tallyproof.model.answers import CLEAN
@@ -69,7 +70,7 @@ def _against(reference: Contender, candidate: Contender) -> _Outcome:
             f"{both} were run on different documents or locales, so no difference between them "
             "would say anything about the extractors. Run both on one corpus."
         )
-    shared = sharing.share(old, new)
+    shared = share(old, new)
     if not shared.pairs:
         raise DataError(
             f"{both} have no scored field or CER in common. Comparing needs the same labels: "

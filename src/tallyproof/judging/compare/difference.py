@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tallyproof.judging.compare.marks import Causes, causes
-from tallyproof.judging.compare.permutation import MIN_CASES, Test, sign_flip, smallest_detectable
+from tallyproof.judging.compare.overlap import Shared
+from tallyproof.judging.compare.pairs import Pairs
+from tallyproof.judging.compare.permutation import MIN_CASES, Test, smallest_detectable
 from tallyproof.judging.compare.rule import Ruling, rule
-from tallyproof.judging.compare.sharing import Shared
 from tallyproof.judging.compare.slices import CER, Slices, Totals
 from tallyproof.judging.intervals import ALPHA, student
 from tallyproof.judging.pairing import Place
@@ -20,21 +21,21 @@ from tallyproof.scoring.metrics import rounded
 class Judged(NamedTuple):
     difference: Difference
     ruling: Ruling
-    means: dict[Place, tuple[float, float]]
+    pairs: Pairs
 
 
 def difference(shared: Shared, entries: tuple[Entry, Entry], names: tuple[str, str]) -> Judged:
     """`shared` must have pairs. In `entries` and `names` the reference comes first."""
     parts = Slices(shared.pairs)
     old, new = (entry.provenance.extractor.deterministic for entry in entries)
-    ruling, test = rule(shared.pairs, parts, (old, new)), sign_flip(parts.gains)
+    ruling, test = rule(shared.pairs, parts, (old, new)), parts.test
     cases = len(parts.gains)
     detectable = None
     if cases >= MIN_CASES and parts.keys[0][0] != CER:
         needed = smallest_detectable(parts.gains[:, 0], test.critical)
         detectable = rounded(min(1.0, needed / parts.totals.size[:, 0].sum()))
-    broke = _changes(ruling.fields.broke, parts, causes(entries[1]))
-    fixed = _changes(ruling.fields.fixed, parts, causes(entries[0]))
+    broke = _changes(ruling.fields.broke, shared.pairs, causes(entries[1]))
+    fixed = _changes(ruling.fields.fixed, shared.pairs, causes(entries[0]))
     unseen = ruling.sentence if ruling.regression else _no_difference(parts, detectable)
     found = Difference(
         reference=names[0],
@@ -56,7 +57,7 @@ def difference(shared: Shared, entries: tuple[Entry, Entry], names: tuple[str, s
         relabelled=shared.relabelled,
         gone=shared.gone,
     )
-    return Judged(found, ruling, parts.means)
+    return Judged(found, ruling, shared.pairs)
 
 
 def _slice(parts: Slices, number: int, test: Test, regression: bool) -> Slice:
@@ -88,13 +89,13 @@ def _slice(parts: Slices, number: int, test: Test, regression: bool) -> Slice:
     )
 
 
-def _changes(places: list[Place], parts: Slices, why: Causes) -> tuple[Change, ...]:
+def _changes(places: list[Place], pairs: Pairs, why: Causes) -> tuple[Change, ...]:
     return tuple(
         Change(
             *place[:3],
             place.label,
-            rounded(parts.means[place][0]),
-            rounded(parts.means[place][1]),
+            rounded(pairs.means[place][0]),
+            rounded(pairs.means[place][1]),
             why.get(Place(*place[:4]), ()),
             None if place.row is None else place.field,
             place.row,

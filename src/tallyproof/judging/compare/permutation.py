@@ -21,6 +21,7 @@ MIN_CASES = math.ceil(-math.log2(ALPHA))
 
 _PERMUTATIONS = 4999
 _CHUNK = 1000
+_BLOCK = 1 << 16  # so many signs stay in the processor's cache
 _TIE = 1e-9
 
 Matrix = NDArray[np.float64]
@@ -61,7 +62,9 @@ def _flipped_maxima(scaled: Matrix) -> Matrix:
         random = np.random.default_rng(0)
         sizes = (min(_CHUNK, _PERMUTATIONS - start) for start in range(0, _PERMUTATIONS, _CHUNK))
         chunks = (random.integers(0, 2, (size, cases), dtype=np.bool_) for size in sizes)
-    return np.concatenate([((bits * 2.0 - 1) @ scaled).max(axis=1) for bits in chunks])
+    blocks = (block for bits in chunks for block in np.array_split(bits, bits.size // _BLOCK + 1))
+    signs = ((block.view(np.int8) * 2 - 1).astype(np.float64) for block in blocks)
+    return np.concatenate([(block @ scaled).max(axis=1) for block in signs])
 
 
 def smallest_detectable(gains: Matrix, critical: float) -> int:

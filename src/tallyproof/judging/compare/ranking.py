@@ -1,22 +1,21 @@
 """Several runs in order of merit, on the clean documents and header fields that they all share."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from statistics import fmean
 
+import numpy as np
 from msgspec.structs import replace
 
 from tallyproof.judging.compare.alignment import aligned
-from tallyproof.judging.intervals import mean_by_case, share_by_case
+from tallyproof.judging.compare.marks import MarkTable, numbered
+from tallyproof.judging.compare.permutation import Matrix
+from tallyproof.judging.intervals import Cases, mean_by_case, share_by_case
+from tallyproof.judging.pairing import Place
 from tallyproof.model.answers import CLEAN
-from tallyproof.model.entries import Entry
+from tallyproof.model.entries import Entry, EntryAnswer
 from tallyproof.model.result import Difference
 from tallyproof.model.runs import Standing
 from tallyproof.schema.keys import field_key
 from tallyproof.scoring.metrics import rounded
-
-_Place = tuple[str, str, str | None]  # a case, a locale, and a field or None for the CER
-_Figures = dict[_Place, float]
 
 
 def ranking(
@@ -39,59 +38,55 @@ def ranking(
 def _ranked(
     sides: Sequence[tuple[str, Entry]], unlike: Collection[tuple[str | None, ...]]
 ) -> list[Standing]:
-    figures = [_figures(entry) for _, entry in sides]
-    shared = list(figures[0])
-    for own in figures[1:]:
-        shared = list(filter(own.__contains__, shared))
+    clean = [[a for a in entry.answers if a.condition == CLEAN] for _, entry in sides]
+    table = MarkTable([[_header(a) if a.rows else a for a in own] for own in clean], by_cell=False)
+    shared = np.all([side.repeats for side in table.sides], axis=0)
     if unlike:
-        shared = [place for place in shared if not _is_among(place, unlike)]
-    cers = [place for place in shared if place[2] is None] if sides[0][1].text_only else []
-    places = cers or [place for place in shared if place[2] is not None]
-    if not places:
+        places = table.named(np.flatnonzero(shared))
+        shared[shared.copy()] = [not _is_among(place, unlike) for place in places]
+    is_cer = table.at_topics(topic.field is None for topic in table.topics)
+    cers = sides[0][1].text_only and bool(is_cer[shared].any())
+    shared &= is_cer == cers
+    if not shared.any():
         return []
+    spots = table.spot[shared]
+    case_of = numbered(case for case, _, _ in table.spots)[0][spots]
+    sizes, documents = np.bincount(case_of), np.count_nonzero(np.bincount(spots))
+
+    def by_case(figures: Matrix) -> Cases:
+        return Cases(np.bincount(case_of, figures)[sizes > 0].tolist(), sizes[sizes > 0].tolist())
+
     standings = [
-        _standing(name, entry, {place: own[place] for place in places}, by_cer=bool(cers))
-        for (name, entry), own in zip(sides, figures, strict=True)
+        _standing(name, entry, by_case(side.means[shared]), int(documents), by_cer=cers)
+        for (name, entry), side in zip(sides, table.sides, strict=True)
     ]
     standings.sort(key=lambda one: one.score if cers else -one.score)
     scores = [one.score for one in standings]
     return [replace(one, rank=scores.index(one.score) + 1) for one in standings]
 
 
-def _is_among(place: _Place, unshared: Collection[tuple[str | None, ...]]) -> bool:
+def _header(answer: EntryAnswer) -> EntryAnswer:
+    return replace(answer, rows={})
+
+
+def _is_among(place: Place, unshared: Collection[tuple[str | None, ...]]) -> bool:
     """In `unshared`, None stands for any."""
-    case, locale, field = place
+    case, locale, _, field, *_ = place
     key = field_key(field or "CER")
     spellings = ((c, lc, f) for c in (case, None) for lc in (locale, None) for f in (key, None))
     return any(spelling in unshared for spelling in spellings)
 
 
-def _figures(entry: Entry) -> _Figures:
-    """Each place's share of right repeats, or its mean CER."""
-    repeats = defaultdict[_Place, list[float]](list)
-    for answer in entry.answers:
-        if answer.condition != CLEAN:
-            continue
-        if answer.cer is not None:
-            repeats[answer.document, answer.locale, None].append(answer.cer)
-        for field, outcome in answer.fields.items():
-            repeats[answer.document, answer.locale, field].append(outcome == "correct")
-    return {place: sum(own) / len(own) for place, own in repeats.items()}
-
-
-def _standing(name: str, entry: Entry, figures: _Figures, *, by_cer: bool) -> Standing:
-    cases = defaultdict(list)
-    for (case, _, _), figure in figures.items():
-        cases[case].append(figure)
-    low, high = (mean_by_case if by_cer else share_by_case)(list(cases.values()))
+def _standing(name: str, entry: Entry, cases: Cases, documents: int, *, by_cer: bool) -> Standing:
+    low, high = (mean_by_case if by_cer else share_by_case)(cases)
     spent = entry.spending
     return Standing(
         name=name,
         rank=0,
         measure="cer" if by_cer else "found in text" if entry.text_only else "accuracy",
-        score=rounded(fmean(figures.values())),
+        score=rounded(cases.mean),
         interval=(rounded(low), rounded(high)),
-        documents=len({place[:2] for place in figures}),
+        documents=documents,
         seconds=spent.first_sight.median if spent.first_sight else None,
         cost=None if spent.cost is None else rounded(spent.cost / len(entry.answers)),
     )

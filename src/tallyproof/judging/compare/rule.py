@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tallyproof.judging.compare.marks import Marks
+from tallyproof.judging.compare.pairs import Pairs, Varied
 from tallyproof.judging.compare.permutation import Matrix, shuffle, sign_flip
-from tallyproof.judging.compare.sharing import Pairs
 from tallyproof.judging.compare.slices import CER, TINY, Slices
 from tallyproof.judging.intervals import ALPHA
 from tallyproof.judging.pairing import FOUND, Place
@@ -61,26 +61,22 @@ def cer_limit(before: float) -> float:
     return round(max(CER_FLOOR, CER_GROWTH * before), 10)
 
 
-def has_cer_limit(place: Place) -> bool:
-    return place.field is None and kind_of(place.condition).in_baseline_cer
-
-
 def rule(pairs: Pairs, slices: Slices, declared: tuple[bool, bool]) -> Ruling:
     """`declared` says whether each side calls itself deterministic, the reference first."""
-    old, new = (len(side) for side in next(iter(pairs.values())))
-    sure_of_fields = _is_certain((m for p, m in pairs.items() if p.field), declared, old, new)
+    (old, new), varied = pairs.repeats, pairs.varied
+    sure_of_fields = _is_certain((m for p, m in varied.items() if p.field), declared, old, new)
     sure_of_cer = sure_of_fields and _is_certain(
-        (m for p, m in pairs.items() if not p.field), declared, old, new
+        (m for p, m in varied.items() if not p.field), declared, old, new
     )
     tested = [
         not (sure_of_cer and kind_of(name).in_baseline_cer if axis == CER else sure_of_fields)
         for axis, name in slices.keys
     ]
-    p = _test(pairs, slices, tested, old, new)
+    p = _test(varied, slices, tested, old, new)
 
     def part(certain: bool, *, of_cer: bool) -> Part:
         own = [p[n] for n, (axis, _) in enumerate(slices.keys) if (axis == CER) == of_cer]
-        return Part(certain, *_changes(slices, of_cer), min(own, default=1.0))
+        return Part(certain, *_changes(pairs, of_cer), min(own, default=1.0))
 
     fields, cer = part(sure_of_fields, of_cer=False), part(sure_of_cer, of_cer=True)
     worse = {number for number, value in enumerate(p) if value <= ALPHA}
@@ -103,14 +99,14 @@ def _is_certain(
     return all(side.count(side[0]) == len(side) for pair in pairs for side in pair)
 
 
-def _test(pairs: Pairs, slices: Slices, tested: list[bool], old: int, new: int) -> list[float]:
+def _test(varied: Varied, slices: Slices, tested: list[bool], old: int, new: int) -> list[float]:
     if not any(tested):
         return [1.0] * len(tested)
     if old == new == 1:
-        p = sign_flip(slices.gains * tested).p_worse
+        p = (slices.test if all(tested) else sign_flip(slices.gains * tested)).p_worse
     else:
         losses: defaultdict[tuple[object, ...], dict[int, Matrix]] = defaultdict(dict)
-        for place, (before, after) in pairs.items():
+        for place, (before, after) in varied.items():
             if (calls := before + after).count(calls[0]) < len(calls):
                 loss = np.array(calls, dtype=float) * (-1 if place.field else 1)
                 for number in filter(tested.__getitem__, slices.of(place)):
@@ -120,13 +116,13 @@ def _test(pairs: Pairs, slices: Slices, tested: list[bool], old: int, new: int) 
     return [value if is_tested else 1.0 for value, is_tested in zip(p, tested, strict=True)]
 
 
-def _changes(slices: Slices, of_cer: bool) -> tuple[list[Place], list[Place]]:
+def _changes(pairs: Pairs, of_cer: bool) -> tuple[list[Place], list[Place]]:
     broke, fixed = [], []
-    for place, (before, after) in slices.means.items():
+    for place, (before, after) in pairs.means.items():
         if before == after or (place.field is None) != of_cer:
             continue
         if of_cer:
-            held = has_cer_limit(place)
+            held = kind_of(place.condition).in_baseline_cer
             is_worse = held and round(after, 10) > cer_limit(before)
             is_better = held and round(before, 10) > cer_limit(after)
         else:
@@ -182,8 +178,8 @@ def _least_p_of_losses(pairs: Pairs, slices: Slices, tested: list[bool], old: in
     if old == 1:
         return min(sign_flip(np.minimum(slices.gains, 0) * tested).p_worse)
     losses = {
-        place: pairs[place]
-        for place, (before, after) in slices.means.items()
+        place: pairs.varied[place]
+        for place, (before, after) in pairs.means.items()
         if (after < before if place.field else after > before)
     }
     return min(_test(losses, slices, tested, old, 1))

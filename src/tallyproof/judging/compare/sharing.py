@@ -1,26 +1,15 @@
-"""What two entries measured on the same documents under the same labels, and what they did not."""
+"""Whether two entries have the same documents, labels and types of field."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from tallyproof.judging.compare.marks import Marks, marks
-from tallyproof.judging.pairing import Place, pair_along
 from tallyproof.model.corpus import Field
-from tallyproof.model.entries import Entry, EntryDocument
+from tallyproof.model.entries import Entry
 from tallyproof.model.result import Unshared
 
-Pairs = dict[Place, tuple[Marks, Marks]]
 DocumentKey = tuple[str, str]  # the public name and the locale
 
 
-class Shared(NamedTuple):
-    pairs: Pairs
-    new: tuple[Unshared, ...] = ()
-    relabelled: tuple[Unshared, ...] = ()
-    gone: tuple[Unshared, ...] = ()
-
-
 def shared_documents(one: Entry, other: Entry) -> set[DocumentKey]:
+    if one.documents and one.documents == other.documents:
+        return {(d.document, d.locale) for d in one.documents}
     if one.documents and other.documents:
         ours, theirs = (
             {(d.document, d.locale, d.content) for d in entry.documents} for entry in (one, other)
@@ -56,93 +45,6 @@ def retyped(reference: tuple[Field, ...], candidate: tuple[Field, ...]) -> set[s
 
 def _reading(field: Field) -> tuple[str | None, ...]:
     return field.type, field.of, field.role
-
-
-def share(reference: Entry, candidate: Entry) -> Shared:
-    by_cell = bool(reference.documents and candidate.documents)
-    before, after = marks(reference, by_cell=by_cell), marks(candidate, by_cell=by_cell)
-    documents = shared_documents(reference, candidate)
-    other_type = retyped(reference.fields, candidate.fields)
-    now = {(d.document, d.locale): d for d in candidate.documents}
-    relabelled = dict.fromkeys(
-        (*key, field)
-        for old in reference.documents
-        if (key := (old.document, old.locale)) in documents and key in now
-        for field in _relabelled(old, now[key])
-        if field not in other_type
-    )
-    before, after = (
-        {p: m for p, m in side.items() if (p.case, p.locale, p.field) not in relabelled}
-        if relabelled
-        else side
-        for side in (before, after)
-    )
-    pairs = {
-        place: pair
-        for place, pair in pair_along(before, after).items()
-        if place[:2] in documents and place.field not in other_type
-    }
-    with_cer = bool(reference.means.cer)
-    new = _unshared([p for p in after if p not in pairs], documents, reference, other_type)
-    asked = (
-        name for name in candidate.provenance.fields if name not in reference.provenance.fields
-    )
-    return Shared(
-        dict(_by_invented_row(pairs)) if any(a.rows for a in reference.answers) else pairs,
-        new=tuple(dict.fromkeys((*(Unshared(field=name) for name in asked), *new))),
-        relabelled=tuple(
-            Unshared(case, locale, None, field or "CER")
-            for case, locale, field in relabelled
-            if field or with_cer
-        ),
-        gone=_unshared([p for p in before if p not in pairs], documents, candidate, other_type),
-    )
-
-
-def _relabelled(old: EntryDocument, new: EntryDocument) -> Iterator[str | None]:
-    """A label that only one of them has is new or gone."""
-    for field, label in old.labels.items():
-        columns = new.columns.get(field, {})
-        if new.labels.get(field, label) != label or any(
-            columns.get(name, cells) != cells for name, cells in old.columns.get(field, {}).items()
-        ):
-            yield field
-    if old.spelling and new.spelling and old.spelling != new.spelling:
-        yield None
-
-
-def _by_invented_row(pairs: Pairs) -> Iterator[tuple[Place, tuple[Marks, Marks]]]:
-    """A place for each row that either invented. It is right where there is no row in it."""
-    for place, (before, after) in pairs.items():
-        if not place.invented:
-            yield place, (before, after)
-            continue
-        for number in range(1, int(max(1, *before, *after)) + 1):
-            old, new = ([float(count < number) for count in side] for side in (before, after))
-            yield place._replace(row=-number), (old, new)
-
-
-def _unshared(
-    places: list[Place], documents: set[DocumentKey], other: Entry, other_type: set[str]
-) -> tuple[Unshared, ...]:
-    """Each by the widest thing that `other` lacks."""
-    columns = {(field.name, column.name) for field in other.fields for column in field.columns}
-
-    def lacking(place: Place) -> Unshared:
-        if place[:2] not in documents:
-            return Unshared(place.case, place.locale)
-        if place.condition not in other.provenance.conditions:
-            return Unshared(condition=place.condition)
-        if place.field is None:
-            whole = not other.means.cer
-            return Unshared(field="CER") if whole else Unshared(*place[:2], field="CER")
-        if place.field not in other.provenance.fields or place.field in other_type:
-            return Unshared(field=place.field)
-        if place.column and (place.field, place.column) not in columns:
-            return Unshared(field=f"{place.field}.{place.column}")
-        return Unshared(place.case, place.locale, field=place.field)
-
-    return tuple(dict.fromkeys(map(lacking, places)))
 
 
 def in_words(unshared: tuple[Unshared, ...]) -> str:

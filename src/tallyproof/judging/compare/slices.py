@@ -1,13 +1,14 @@
 """The parts of two runs' verdicts that are looked at one by one, and their totals per case."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyproof.judging.compare.permutation import Matrix
-from tallyproof.judging.compare.sharing import Pairs
+from tallyproof.judging.compare.marks import Numbers, first_seen, numbered
+from tallyproof.judging.compare.pairs import Pairs
+from tallyproof.judging.compare.permutation import Matrix, Test, sign_flip
 from tallyproof.judging.pairing import FOUND, Place
 
 TINY = 1e-9
@@ -33,12 +34,12 @@ class Slices:
     """`pairs` must not be empty."""
 
     def __init__(self, pairs: Pairs) -> None:
-        # The share of right repeats, or their mean CER.
-        self.means = {p: (sum(a) / len(a), sum(b) / len(b)) for p, (a, b) in pairs.items()}
-        cases: dict[str, int] = {}
-        figures = defaultdict(list)
-        for place, pair in self.means.items():
-            figures[_kind(place)].append((cases.setdefault(place.case, len(cases)), *pair))
+        case_of, names = numbered(case for case, _, _ in pairs.spots)
+        cases = first_seen(case_of[pairs.spot], len(names))
+        renumbered = np.zeros(len(names), int)
+        renumbered[cases] = np.arange(len(cases))
+        case_of = renumbered[case_of][pairs.spot]
+        figures = dict(_by_kind(pairs))
         locales, conditions = (len({kind[i] for kind in figures}) for i in (0, 1))
         keys = {kind: list(_keys(kind, locales, conditions)) for kind in figures}
         found = dict.fromkeys(key for own in keys.values() for key in own)
@@ -47,19 +48,24 @@ class Slices:
         self._members = {kind: [numbers[key] for key in own] for kind, own in keys.items()}
 
         totals = np.zeros((len(Totals._fields), len(cases), len(self.keys)))
-        for kind, by_case in figures.items():
-            case_of, before, after = np.array(by_case).T
+        for kind, places in figures.items():
+            before, after, own = pairs.before[places], pairs.after[places], case_of[places]
             gain = (after - before) * (1 if kind[2] else -1)
             parts = (before, after, np.ones_like(gain), gain < -TINY, gain > TINY)
-            sums = np.array([np.bincount(case_of.astype(int), part, len(cases)) for part in parts])
+            sums = np.array([np.bincount(own, part, len(cases)) for part in parts])
             totals[:, :, self._members[kind]] += sums[:, :, None]
         self.totals = Totals(*totals)
         signs = [-1 if axis == CER else 1 for axis, _ in self.keys]
         self.gains = np.round(self.totals.after - self.totals.before, 9) * signs
 
+    @cached_property
+    def test(self) -> Test:
+        """For documents like these."""
+        return sign_flip(self.gains)
+
     def of(self, place: Place) -> list[int]:
         """The numbers of the slices that a place counts in."""
-        return self._members[_kind(place)]
+        return self._members[_kind(*place[1:3], place.field, place.row, place.column)]
 
     def figures(self, number: int) -> tuple[float, float]:
         """A slice's mean before and after."""
@@ -80,14 +86,28 @@ class Slices:
         return f"{name}, {before:.1%} to {after:.1%}"
 
 
-def _kind(place: Place) -> _Kind:
-    if place.row is None:
+def _by_kind(pairs: Pairs) -> Iterator[tuple[_Kind, Numbers]]:
+    """Each kind as it first comes, with its places."""
+    setting_of, settings = numbered(spot[1:] for spot in pairs.spots)
+    topics = len(pairs.topics)
+    kinds = setting_of[pairs.spot] * topics + pairs.topic
+    order, sizes = np.argsort(kinds, kind="stable"), np.bincount(kinds)
+    ends = sizes.cumsum()
+    for kind in first_seen(kinds, len(sizes)).tolist():
+        places = order[ends[kind] - sizes[kind] : ends[kind]]
+        yield _kind(*settings[kind // topics], *pairs.topics[kind % topics]), places
+
+
+def _kind(
+    locale: str, condition: str, field: str | None, row: int | None, column: str | None
+) -> _Kind:
+    if row is None:
         part = None
-    elif place.row < 0:
+    elif row < 0:
         part = "rows not invented"
     else:
-        part = {None: "rows right", FOUND: "rows found"}.get(place.column, "cells right")
-    return place.locale, place.condition, place.field, part, place.column
+        part = {None: "rows right", FOUND: "rows found"}.get(column, "cells right")
+    return locale, condition, field, part, column
 
 
 def _keys(kind: _Kind, locales: int, conditions: int) -> Iterator[Key]:

@@ -1,7 +1,7 @@
 """The documents on which compared runs disagree, with each run's answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tallyproof.model.runs import JudgedRun
@@ -85,11 +85,13 @@ def shown_spots(runs: Sequence[JudgedRun]) -> tuple[dict[Spot, list[Disputed]], 
     return {spot: found[spot] for spot in first[:_MAX_DISPUTES]}, len(found)
 
 
-def _judged(run: JudgedRun, names: dict[str, str], among: Collection[tuple[str, str]]) -> Judged:
+def _judged(run: JudgedRun, names: Mapping[str, str], among: Collection[tuple[str, str]]) -> Judged:
     """By public name, since case ids may differ between runs."""
     found: Judged = defaultdict(list)
-    for v in run.result.verdicts:
-        if (name := names.get(v.case, v.case), v.field) in among:
+    public = {name for name, _ in among}
+    cases = {case for case, name in names.items() if name in public}
+    for v in [v for v in run.result.verdicts if v.case in cases]:
+        if (name := names[v.case], v.field) in among:
             found[(name, v.locale, v.condition), v.field].append(v)
     return found
 
