@@ -8,6 +8,7 @@ from tallyproof.model.verdicts import RowOutcome, RowPair
 from tallyproof.schema.types import type_of
 from tallyproof.schema.values import Key, Rules
 from tallyproof.scoring.parsed import ParsedRow, row_order, shown_row
+from tallyproof.scoring.rows.candidates import find_candidates
 from tallyproof.scoring.rows.table import Table, goes_by_key
 
 
@@ -30,30 +31,29 @@ def pair_rows(
         return all(pair.is_right for pair in pairs)
 
     table = Table(labelled, field, rules, details, path, rows_are_right)
-    partner = _pair_equal(table, got)
-    taken = set(partner.values())
-    open_labels = [i for i in range(len(labelled)) if i not in partner]
-    spare = sorted((j for j in range(len(got)) if j not in taken), key=lambda j: row_order(got[j]))
-    wrong: dict[int, tuple[str, ...]] = {}
-    if open_labels and spare:
-        from tallyproof.scoring.rows.assignment import best_pairs  # loads numpy
+    equal = _pair_equal(table, got)
+    taken = set(equal.values())
+    spare = [row for j, row in enumerate(got) if j not in taken]
+    open_labels = [i for i in range(len(labelled)) if i not in equal]
+    others = _pair_others(table, open_labels, spare, complete) if open_labels and spare else {}
 
-        for i, j, cells in best_pairs(table, open_labels, [got[j] for j in spare], complete):
-            partner[i], wrong[i] = spare[j], cells
-            taken.add(spare[j])
-
-    is_flat = not any(column.has_rows or type_of(column).holds_values for column in table.columns)
+    is_flat = not table.has_any_aliases and not any(
+        column.has_rows or type_of(column).holds_values for column in table.columns
+    )
     pairs = []
     for i, row in enumerate(labelled):
-        shown: dict[str, Any] = row if is_flat and ALIASES not in row else _shown(row)
-        if i in partner:
-            cells = wrong.get(i, ())
-            outcome = _outcome(cells, table) if cells else "correct"
-            pairs.append(RowPair(outcome, shown, shown_row(got[partner[i]]), cells))
+        shown: dict[str, Any] = row if is_flat else _shown(row)
+        if i in equal:
+            pairs.append(RowPair("correct", shown, shown_row(got[equal[i]])))
+        elif i in others:
+            j, wrong = others[i]
+            pairs.append(RowPair(_outcome(wrong, table), shown, shown_row(spare[j]), wrong))
         else:
             pairs.append(RowPair("missing", shown, None))
-    leftover: RowOutcome = "invented" if complete else "extra"
-    pairs.extend(RowPair(leftover, None, shown_row(got[j])) for j in spare if j not in taken)
+    if len(others) < len(spare):
+        taken = {j for j, _ in others.values()}
+        left = sorted((row for j, row in enumerate(spare) if j not in taken), key=row_order)
+        pairs += (RowPair("invented" if complete else "extra", None, shown_row(r)) for r in left)
     return tuple(pairs)
 
 
@@ -77,20 +77,21 @@ def _pair_equal(table: Table, got: Sequence[ParsedRow]) -> dict[int, int]:
     It could if equality were not transitive: with a tolerance, an alias or an unlabelled cell.
     """
     columns = table.columns
-    if not all(goes_by_key(c) and not type_of(c).tolerance(c, table.rules) for c in columns):
-        return {}
+    for column in columns:
+        if not goes_by_key(column) or type_of(column).tolerance(column, table.rules):
+            return {}
     names = {column.name for column in columns}
     whole: dict[int, Any] = {i: row for i, row in enumerate(table.rows) if row.keys() == names}
-    if table.has_details:
+    if table.has_any_aliases:
         whole = {
             i: row for i, row in whole.items() if not any(table.has_aliases(i, c) for c in columns)
         }
-    label_columns, got_columns, with_units = [], [], set()
+    label_columns, got_columns = [], []
     for column in columns:
         name, key = column.name, type_of(column).key
         label_columns.append([(cell := row[name]) and key(cell, column) for row in whole.values()])
         got_columns.append([row[name].key for row in got])
-        with_units.update([j for j, row in enumerate(got) if row[name].unit])
+    with_units = {j for j, row in enumerate(got) for value in row.values() if value.unit}
     waiting: dict[tuple[Key, ...], list[int]] = {}
     for j, keys in enumerate(zip(*got_columns, strict=True)):
         waiting.setdefault(keys, []).append(j)
@@ -103,7 +104,29 @@ def _pair_equal(table: Table, got: Sequence[ParsedRow]) -> dict[int, int]:
     return partner
 
 
+def _pair_others(
+    table: Table, numbers: list[int], got: list[ParsedRow], complete: bool
+) -> dict[int, tuple[int, tuple[str, ...]]]:
+    """By a labelled row's number, its partner's place in `got` and the cells that are wrong."""
+    candidates = list(find_candidates(table, numbers, got, complete))
+    sought = disputed = 0
+    for one in candidates:
+        disputed |= sought & (one.near | one.if_alike)
+        sought |= one.near | one.if_alike
+    pairs, rivals = [], []
+    for one in candidates:
+        if one.near.bit_count() == 1 and not (one.near & disputed or one.if_alike):
+            pairs.append((one, one.near.bit_length() - 1))
+        else:
+            rivals.append(one)
+    if rivals:
+        from tallyproof.scoring.rows.assignment import best_pairs  # loads numpy
+
+        pairs += best_pairs(table, rivals, got)
+    return {one.number: (j, one.wrong_cells(j, table)) for one, j in pairs}
+
+
 def _outcome(wrong: tuple[str, ...], table: Table) -> RowOutcome:
     if table.amount in wrong:
         return "wrong_amount"
-    return "wrong_name" if table.name in wrong else "wrong_cell"
+    return "wrong_name" if table.name in wrong else "wrong_cell" if wrong else "correct"

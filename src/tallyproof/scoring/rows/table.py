@@ -1,7 +1,7 @@
 """A document's labelled rows, and the columns that tell them apart."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 
 from tallyproof.model.corpus import ALIASES, Detail, Field, Label, Row, with_role
 from tallyproof.schema.equality import is_right
@@ -26,30 +26,25 @@ class Table:
         rows_are_right: RowsAreRight,
     ) -> None:
         self.rows, self.rules = rows, rules
-        self.columns = [c for c in field.columns if any(c.name in row for row in rows)]
+        labelled = set[str]().union(*rows)
+        self.columns = tuple([column for column in field.columns if column.name in labelled])
+        self.amount = with_role(self.columns, "amount") or self._most_telling(
+            [column for column in self.columns if type_of(column).is_money]
+        )
+        self.name = with_role(self.columns, "name") or self._naming_column()
+        self.has_any_aliases = ALIASES in labelled or any(
+            detail.aliases and at.startswith(f"{path}.") for at, detail in details.items()
+        )
         self._details, self._path, self._rows_are_right = details, path, rows_are_right
+        self._counts: dict[str, Counter[str]] = {}
 
-    @cached_property
-    def has_details(self) -> bool:
-        return any(path.startswith(f"{self._path}.") for path in self._details)
-
-    @cached_property
-    def name(self) -> str | None:
-        """The column that says what a row is: by its role, or else the most telling one."""
-        if by_role := with_role(tuple(self.columns), "name"):
-            return by_role
-        others = [column for column in self.columns if column.name != self.amount]
-        spellings = [column for column in others if type_of(column).is_spelling]
-        return self._most_telling(spellings or others)
-
-    @cached_property
-    def amount(self) -> str | None:
-        money = [column for column in self.columns if type_of(column).is_money]
-        return with_role(tuple(self.columns), "amount") or self._most_telling(money)
+    def is_unique(self, number: int, name: str) -> bool:
+        """Whether no other row has the value of this cell."""
+        if name not in self._counts:
+            self._counts[name] = Counter(str(row.get(name)) for row in self.rows)
+        return self._counts[name][str(self.rows[number].get(name))] == 1
 
     def has_aliases(self, number: int, column: Field) -> bool:
-        if not (self.has_details or ALIASES in self.rows[number]):
-            return False
         detail = self._details.get(f"{self._path}.{number}.{column.name}")
         return bool(detail and detail.aliases) or bool(self._row_aliases(number, column))
 
@@ -64,7 +59,13 @@ class Table:
 
     def _row_aliases(self, number: int, column: Field) -> Sequence[Label]:
         row = self.rows[number]
-        return row[ALIASES] or () if ALIASES in row and column.name == self.name else ()
+        is_name = column.name == self.name and type_of(column).is_spelling
+        return row[ALIASES] or () if ALIASES in row and is_name else ()
+
+    def _naming_column(self) -> str | None:
+        """The one that best says what a row is."""
+        others = [column for column in self.columns if column.name != self.amount]
+        return self._most_telling([c for c in others if type_of(c).is_spelling] or others)
 
     def _most_telling(self, columns: Sequence[Field]) -> str | None:
         def variety(column: Field) -> tuple[int, bool]:
