@@ -1,24 +1,28 @@
 """What spares the rules some work must find just what the long way finds."""
 
 import random
-from decimal import Decimal
 
+import pytest
 from rapidfuzz.distance import OSA
 
 import tallyproof
-from tallyproof.scoring.causes.digits import DigitIndex, same_digits
 
 
-def test_the_index_finds_every_number_with_the_same_digits_in_order():
-    rng = random.Random(0)
+@pytest.mark.parametrize(("others", "is_named"), [(20, True), (500, False)])
+def test_another_field_is_not_blamed_for_a_misreading_among_hundreds(others, is_named):
+    label = {"fee_amount": 77.12, "shipping_amount": 4518.36}
+    label |= {f"amount_{n}": 1000 + n for n in range(others)}
+    (wrong,) = (v for v in tallyproof.score(label, label | {"fee_amount": 451836}) if v["causes"])
+    assert wrong["causes"][:2] == (
+        ["other_field", "decimal_dropped"] if is_named else ["unexplained"]
+    )
 
-    def number():
-        return Decimal(rng.randint(-9, 10 ** rng.randint(0, 7))).scaleb(rng.randint(-3, 1))
 
-    numbers = {f"field_{n}": number() for n in range(100)}
-    index = DigitIndex(numbers)
-    for got in (number() for _ in range(200)):
-        assert index.like(got) == [one for one in numbers.items() if same_digits(one[1], got)]
+@pytest.mark.parametrize(("edits", "is_near"), [(200, True), (300, False)])
+def test_a_long_text_is_misspelt_only_up_to_250_characters(edits, is_near):
+    label = "".join(random.Random(0).choices("abcdefgh", k=4000))
+    (verdict,) = tallyproof.score({"seller": label}, {"seller": "x" * edits + label[edits:]})
+    assert ("misspelt" in verdict["causes"]) == is_near
 
 
 def test_a_text_is_misspelt_up_to_a_quarter_of_its_characters_and_a_swap_counts_once():

@@ -121,3 +121,22 @@ def test_a_long_list_keeps_each_rows_own_wrong_cell(given):
     (verdict,) = score({"items": rows[:600]}, {"items": got})
     found = [pair.get("wrong_cells") for pair in verdict["rows"][:600]]
     assert found == [[spoilt[n]] if n < given else None for n in range(600)]
+
+
+def test_a_rows_aliases_are_not_tried_on_a_column_of_numbers():
+    label = {"items": [{"vat_rate": "19%", "line_total": 5, "aliases": ["Milk"]}]}
+    (verdict,) = score(label, {"items": [{"vat_rate": 7, "line_total": 5}]})
+    assert verdict["rows"][0]["wrong_cells"] == ["vat_rate"]
+
+
+def test_of_two_equal_rows_it_is_the_later_that_is_missing():
+    milk = row("Milk", 5)
+    got = {"items": [row("Milk", 6)]}
+    (verdict,) = score({"items": [milk] * 3}, got)
+    assert [pair["outcome"] for pair in verdict["rows"]] == ["wrong_amount", "missing", "missing"]
+
+
+def test_nan_is_an_absent_label_beside_a_name_that_is_spelt_two_ways():
+    rows = [{"item_name": "Milk", "quantity": float("nan")}, {"Item Name": "Tea", "quantity": 2}]
+    got = [{"item_name": "Milk"}, {"item_name": "Tea", "quantity": 2}]
+    assert score({"items": rows}, {"items": got})[0]["outcome"] == "correct"

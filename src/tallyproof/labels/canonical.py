@@ -23,12 +23,12 @@ def write_labels(column: Column, field: Field, remarks: Remarks, *, declared: bo
     """
     type_, name = type_of(field), field.name
     odd: list[Odd] = []
-    with_aliases = [cell for cell in column.cells if cell.aliases]
-    aliases = [
-        [Cell(alias, {}, cell.labels, cell.row) for alias in as_list(cell.aliases, cell)]
-        for cell in with_aliases
-    ]
-    cells = column.cells + [alias for own in aliases for alias in own]
+    cells, aliases = list(column.cells), []
+    for cell in column.cells:
+        if cell.aliases:
+            own = [Cell(alias, {}, cell.labels, cell.row) for alias in as_list(cell.aliases, cell)]
+            aliases.append((cell, own))
+            cells += own
     printed = []
     for cell in cells:
         value = cell.value
@@ -59,7 +59,7 @@ def write_labels(column: Column, field: Field, remarks: Remarks, *, declared: bo
         for cell in column.cells:
             if cell.target.get(name) and not Decimal(cell.target[name]):
                 cell.target[name] = None
-    for cell, own in zip(with_aliases, aliases, strict=True):
+    for cell, own in aliases:
         if spellings := tuple(filter(None, (alias.target.get(name) for alias in own))):
             cell.add_detail(name, aliases=spellings)
     for cell, unit in type_.units(column.cells):

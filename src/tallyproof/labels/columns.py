@@ -21,7 +21,7 @@ _ALIAS_COLUMN = re.compile(r"(.+?)[._ ]?alias(?:es)?")
 _BETWEEN_VALUES = re.compile(r"\s*[;|\n]\s*")
 
 
-class Cell(msgspec.Struct):
+class Cell(msgspec.Struct, gc=False):
     value: Any
     target: dict[str, Any]  # the header or row that takes the canonical value
     labels: RawLabels
@@ -90,20 +90,22 @@ def gather(
     for one in objects:
         target, labels, row, at = one.target, one.labels, one.row, one.prefix
         for name, value in one.value.items():
-            if name not in by_name:
+            if (cells := by_name.get(name)) is None:
                 spelling = prefix + (str(name).strip() or "unnamed")
-                column = by_key.setdefault(field_key(spelling), Column(spelling, parent))
-                by_name[name] = column.cells
-            by_name[name].append(Cell(value, target, labels, row, at))
+                column = by_key.setdefault(field_key(spelling), Column(spelling, parent, []))
+                cells = by_name[name] = column.cells
+            cells.append(Cell(value, target, labels, row, at))
     if parent and ALIASES in by_key:
         _keep_row_aliases(by_key[ALIASES], remarks)
     merged: dict[str, Column] = {}
+    has_synonyms = len(by_name) > len(by_key)
     for column in by_key.values():
         for leaf in _leaves(column, stated, remarks):
             same = merged.setdefault(field_key(leaf.name), leaf)
             if same is not leaf:
                 same.cells += leaf.cells
-    for column in merged.values():
+                has_synonyms = True
+    for column in merged.values() if has_synonyms else ():
         _refuse_repeats(column, remarks)
     if not prefix:
         _attach_aliases(merged)
@@ -202,11 +204,10 @@ def _attach_aliases(columns: dict[str, Column]) -> None:
 
 
 def _refuse_repeats(column: Column, remarks: Remarks) -> None:
-    if len(column.cells) < 2 or len({id(c.target) for c in column.cells}) == len(column.cells):
-        return
     seen: dict[int, Cell] = {}
     for cell in column.cells:
-        if seen.setdefault(id(cell.target), cell).value != cell.value:
+        first = seen.setdefault(id(cell.target), cell)
+        if first is not cell and first.value != cell.value:
             remarks.errors.append(
                 f"{column.place(cell)}: two labels have this name, apart from case and spacing, "
                 "and they differ. Rename or remove one."

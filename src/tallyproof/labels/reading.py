@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from msgspec import UNSET
@@ -28,7 +30,7 @@ from tallyproof.labels.raw import RawLabels, Remarks, Unreadable, quoted, too_de
 from tallyproof.model.corpus import NO_LOCALE, ROWS, Case, Document, Field, Role
 from tallyproof.model.field_settings import FieldSetting
 from tallyproof.model.nesting import MAX_ROWS
-from tallyproof.model.wrapper import is_wrapper, unwrap
+from tallyproof.model.wrapper import VALUE, is_wrapper, unwrap
 from tallyproof.schema import vocabulary
 from tallyproof.schema.inference import infer_type
 from tallyproof.schema.keys import field_key
@@ -142,7 +144,7 @@ class _Reader:
             column.cells = _present(column.cells, setting)
             if not (column.cells or field):
                 continue
-            if fault := _fault(column, setting, chosen):
+            if setting is not _UNSET and (fault := _fault(column, setting, chosen)):
                 self._refuse(column, fault)
                 setting = _UNSET
             name = field.name if field else column.name
@@ -150,12 +152,12 @@ class _Reader:
                 chosen[name] = setting.role
             typed.append((column, _field(name, column, setting, field)))
         # The schema's roles stand, unless the settings give them to other fields.
-        kept = {f.name: f.role for f in declared if f.role and f.role not in chosen.values()}
         types = {field.name: field.type for _, field in typed}
         kept = {
-            name: role
-            for name, role in kept.items()
-            if name in types and fits_role(types[name], role)
+            f.name: f.role
+            for f in declared
+            if f.role and f.role not in chosen.values()
+            if f.name in types and fits_role(types[f.name], f.role)
         }
         roles = assign_roles(types, kept | chosen, in_rows=bool(parent))
         return [(column, replace(field, role=roles.get(field.name))) for column, field in typed]
@@ -164,7 +166,7 @@ class _Reader:
         self._remarks.errors.append(f'tallyproof.toml, [field."{column.path}"]: {fault}')
 
     def _write(self, column: Column, field: Field) -> Field:
-        if fault := unusable(field):
+        if self._settings and (fault := unusable(field)):
             self._refuse(column, fault)
             return field
         if field.has_rows:
@@ -212,19 +214,17 @@ class _Reader:
             elif fault := _not_rows(given):
                 self._remarks.errors.append(f"{column.place(cell)}: {fault}")
             else:
-                rows = [row for row in map(_as_row, given) if not _is_blank(row)]
+                targets: list[dict[str, Any]] = []
+                path = cell.prefix + field.name
+                for row in filterfalse(_is_blank, map(_as_row, given)):
+                    prefix = f"{path}.{len(targets)}."
+                    targets.append({})
+                    objects.append(Cell(row, targets[-1], cell.labels, len(targets), prefix))
                 # A form's blank rows say nothing, where [] says that the page has none.
-                if given and not rows:
-                    continue
-                targets: list[dict[str, Any]] = [{} for _ in rows]
-                cell.target[field.name] = targets
-                objects += [
-                    Cell(
-                        row, target, cell.labels, number + 1, f"{cell.prefix}{field.name}.{number}."
-                    )
-                    for number, (row, target) in enumerate(zip(rows, targets, strict=True))
-                ]
-        set_aside(column, odd, len(column.cells), self._remarks)
+                if targets or not given:
+                    cell.target[field.name] = targets
+        if odd:
+            set_aside(column, odd, len(column.cells), self._remarks)
         return objects
 
 
@@ -235,6 +235,7 @@ def _notes(columns: Mapping[str, Column], objects: list[Cell]) -> set[str]:
     return {key for key, one in columns.items() if key in added or is_about_labelling(one.name)}
 
 
+@lru_cache(maxsize=4096)
 def _over(setting: FieldSetting, declared: Field) -> FieldSetting:
     return replace(
         setting,
@@ -246,8 +247,9 @@ def _over(setting: FieldSetting, declared: Field) -> FieldSetting:
 
 
 def _field(name: str, column: Column, setting: FieldSetting, declared: Field | None) -> Field:
-    column.is_declared = set_type(setting) is not None
-    type_ = set_type(setting) or column.form
+    type_ = set_type(setting)
+    column.is_declared = type_ is not None
+    type_ = type_ or column.form
     type_ = type_ or infer_type(
         in_context(name, column.parent), _readable(column), bool(column.parent)
     )
@@ -294,7 +296,11 @@ def _as_row(row: Any) -> dict[str, Any]:
     """A row that is a list has columns that are numbered from 1."""
     if not isinstance(row, dict):
         return {str(number): cell for number, cell in enumerate(row, 1)}
-    return inner if is_wrapper(row) and isinstance(inner := unwrap(row)[0], dict) else row
+    return (
+        inner
+        if VALUE in row and is_wrapper(row) and isinstance(inner := unwrap(row)[0], dict)
+        else row
+    )
 
 
 def _is_blank(row: dict[str, Any]) -> bool:

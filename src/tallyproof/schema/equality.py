@@ -33,8 +33,9 @@ def is_right(
         return len(label) == len(got.parts) and _all_have_a_partner(fits)
     if got.key is None:
         return label is None or (field.zero_is_absent and not Decimal(label))
-    spellings = detail.aliases if label is None else (label, *detail.aliases)
-    return any(_matches(spelling, detail.unit, got, field, rules) for spelling in spellings)
+    if label is not None and _matches(label, detail.unit, got, field, rules):
+        return True
+    return any(_matches(alias, detail.unit, got, field, rules) for alias in detail.aliases)
 
 
 def _matches(label: str, unit: str | None, got: Value, field: Field, rules: Rules) -> bool:

@@ -67,15 +67,21 @@ def assign_roles(
 ) -> dict[str, Role]:
     """Each role for at most one field: the user's choice, or else the most usual name."""
     roles = dict(chosen)
-    claims = sorted(
-        (_ROLE_ORDER.index(role), rank, name, role)
-        for name in types
-        for role, rank in usual_roles(name, in_rows).items()
-    )
-    for _, _, name, role in claims:
-        if name not in roles and role not in roles.values() and fits_role(types[name], role):
+    for name, role in _claims(tuple(types.items()), in_rows):
+        if name not in roles and role not in roles.values():
             roles[name] = role
     return roles
+
+
+@lru_cache(maxsize=64)
+def _claims(types: tuple[tuple[str, str], ...], in_rows: bool) -> list[tuple[str, Role]]:
+    claims = sorted(
+        (_ROLE_ORDER.index(role), rank, name, role)
+        for name, type_ in types
+        for role, rank in usual_roles(name, in_rows).items()
+        if fits_role(type_, role)
+    )
+    return [(name, role) for _, _, name, role in claims]
 
 
 def fits_role(type_: str, role: Role) -> bool:
@@ -88,12 +94,14 @@ def set_type(setting: FieldSetting) -> str | None:
     return setting.type or (vocabulary.ROLE_TYPES[setting.role] if setting.role else None)
 
 
+@lru_cache(maxsize=4096)
 def in_context(name: str, parent: str | None) -> str:
     """A column's name, with its list's where that changes its type, as in "taxes.rate"."""
     path = f"{parent}.{name}"
     return path if parent and named_type(name) not in (None, named_type(path)) else name
 
 
+@lru_cache(maxsize=4096)
 def usual_type(name: str, in_rows: bool) -> str | None:
     for role in usual_roles(name, in_rows):
         return vocabulary.ROLE_TYPES[role]

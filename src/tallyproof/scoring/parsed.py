@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Case, Field, with_role
-from tallyproof.model.wrapper import is_wrapper, unwrap
+from tallyproof.model.wrapper import VALUE, is_wrapper, unwrap
 from tallyproof.schema.locating import Located, holds_value, locate
 from tallyproof.schema.types import type_of
 from tallyproof.schema.values import NO_VALUE, Key, Rules, Value
@@ -106,7 +106,7 @@ def _parse_rows(
             item = {str(number): cell for number, cell in enumerate(item, 1)}
         elif not isinstance(item, dict):
             item = {bare: item}
-        elif is_wrapper(item) and type(unwrap(item)[0]) is dict:
+        elif VALUE in item and is_wrapper(item) and type(unwrap(item)[0]) is dict:
             item, confidence = unwrap(item)
             confidences.append(confidence)
         cells = item if item.keys() == names else locate(item, columns, in_rows=True).values

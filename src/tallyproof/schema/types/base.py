@@ -148,8 +148,11 @@ class FieldType:
         """Those of a column's labels that have a unit, each with it."""
         if self.is_spelling:
             return []
-        written = [label for label in labels if type(label.value) not in _BARE]
-        return [(label, unit) for label in written if (unit := self.unit(label))]
+        return [
+            (label, unit)
+            for label in labels
+            if type(label.value) not in _BARE and (unit := self.unit(label))
+        ]
 
     def tolerance(self, field: Field, rules: Rules) -> Decimal | int:
         return 0

@@ -154,6 +154,8 @@ def _unit_beside(wrapper: Mapping[str, Any]) -> str | None:
 def spelt_figure(value: Any, decimals: int) -> str | None:
     """With at least `decimals` places and no other trailing zeros. None if it takes a locale."""
     text = str(value)
+    if type(value) is int and not decimals and len(text) < _MAX_DIGITS:
+        return text
     is_cents = type(value) is float and "." in text[-3:]  # quicker to see than by the pattern
     if is_cents and decimals == 2 and value:
         return text if text[-3] == "." else f"{text}0"

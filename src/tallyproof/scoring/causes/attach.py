@@ -11,6 +11,7 @@ import msgspec
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.verdicts import Verdict
+from tallyproof.schema.types import type_of
 from tallyproof.scoring.causes.context import Miss, Page, number, ymd
 from tallyproof.scoring.causes.dates import days_off
 from tallyproof.scoring.causes.form import Given
@@ -216,7 +217,8 @@ def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
         if verdict.rows is not None:
             run.fits[at] = explain_rows(verdict.rows, field, page)
             continue
-        miss = misses[at] = Miss(verdict.expected, _got(verdict), field.name, field, page)
+        miss = Miss(verdict.expected, _got(verdict), field.name, field, type_of(field), page)
+        misses[at] = miss
         # Repeats and conditions mostly give the same wrong value again.
         key = (verdict.case, verdict.locale, verdict.field, repr(miss.got))
         if key not in known:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from tallyproof.model.corpus import Role, with_role
-from tallyproof.scoring.causes.context import Miss, Page, number, ymd
+from tallyproof.model.corpus import Role
+from tallyproof.scoring.causes.context import LabelledRow, Miss, Page, ymd
 from tallyproof.scoring.causes.picks import COMMON_RATES, TELLING_UNITS
 from tallyproof.scoring.causes.table import Fit, Stage
 
@@ -19,7 +19,8 @@ COMPUTED = Stage[Miss[Any]]()
 def _computed(miss: Miss[Any]) -> Fit:
     if not isinstance(miss.got, Decimal):
         return miss.expected is None and miss.type.is_day and _from_usual_terms(miss)
-    for formula, value in _from_the_row(miss) if miss.row else _from_the_page(miss):
+    formulas = _from_the_row(miss.row, miss.field.role) if miss.row else _from_the_page(miss)
+    for formula, value in formulas:
         if miss.got and value.quantize(miss.page.unit, ROUND_HALF_UP) == miss.got != miss.expected:
             return formula
     return False
@@ -40,19 +41,12 @@ def _from_usual_terms(miss: Miss[Any]) -> Fit:
     return first is not None and f"{first[2]} days from {first[1]}"
 
 
-def _from_the_row(miss: Miss[Any]) -> Iterator[tuple[str, Decimal]]:
-    if miss.field.role not in ("amount", "price"):
+def _from_the_row(row: LabelledRow, role: Role | None) -> Iterator[tuple[str, Decimal]]:
+    if role not in ("amount", "price") or not (quantity := row.number("quantity")) or quantity == 1:
         return
-    columns = next((f.columns for f in miss.page.corpus.fields if miss.field in f.columns), ())
-
-    def cell(role: Role) -> Decimal | None:
-        return number((miss.row or {}).get(with_role(columns, role) or ""))
-
-    if not (quantity := cell("quantity")) or quantity == 1:
-        return
-    if miss.field.role == "amount" and (price := cell("price")):
+    if role == "amount" and (price := row.number("price")):
         yield "quantity times price", quantity * price
-    if miss.field.role == "price" and (amount := cell("amount")):
+    if role == "price" and (amount := row.number("amount")):
         yield "amount by quantity", amount / quantity
 
 

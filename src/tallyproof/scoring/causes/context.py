@@ -12,9 +12,8 @@ from typing import Generic, NamedTuple, TypeVar
 from tallyproof.locales import Profile, currency_decimals, locale_profile
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Case, Corpus, Document, Field, Role, with_role
-from tallyproof.schema.types import FieldType, type_of
+from tallyproof.schema.types import FieldType
 from tallyproof.schema.values import number_key
-from tallyproof.scoring.causes.digits import DigitIndex
 
 Value = TypeVar("Value")
 Other = TypeVar("Other")
@@ -68,6 +67,10 @@ class Page:
     def profile(self) -> Profile | None:
         return locale_profile(self.document.locale, self.corpus.profiles)
 
+    @property
+    def is_right_to_left(self) -> bool:
+        return self.profile is not None and self.profile.direction == "rtl"
+
     @cached_property
     def decimals(self) -> int:
         home = self.profile.currency if self.profile else None
@@ -114,10 +117,6 @@ class Page:
             for role, text in self._values(lists).items()
             if not role.startswith(rows) and _NUMBER.fullmatch(text)
         }
-
-    @cached_property
-    def header_digits(self) -> DigitIndex:
-        return DigitIndex(self.header_numbers)
 
     @cached_property
     def dated(self) -> dict[int, tuple[int, str]]:
@@ -175,6 +174,14 @@ class Page:
         return self.numbers.get(self._named.get(role, ""))
 
 
+class LabelledRow(Record, frozen=True, gc=False):
+    cells: dict[str, str | None]
+    of: Field  # its list
+
+    def number(self, role: Role) -> Decimal | None:
+        return number(self.cells.get(with_role(self.of.columns, role) or ""))
+
+
 class Miss(Record, Generic[Value], frozen=True, gc=False):
     """One value that is not its label. `role` is a field's name, or "items.3.line_total"."""
 
@@ -182,16 +189,13 @@ class Miss(Record, Generic[Value], frozen=True, gc=False):
     got: Value
     role: str
     field: Field
+    type: FieldType
     page: Page
-    row: dict[str, str | None] | None = None  # the labelled row, where the value is a cell
-
-    @property
-    def type(self) -> FieldType:
-        return type_of(self.field)
+    row: LabelledRow | None = None  # where the value is a cell
 
     @property
     def printed(self) -> str | None:
         return self.page.text(self.role)
 
     def between(self, expected: Other, got: Other) -> "Miss[Other]":
-        return Miss(expected, got, self.role, self.field, self.page, self.row)
+        return Miss(expected, got, self.role, self.field, self.type, self.page, self.row)

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from tallyproof.schema.values import number_key
-from tallyproof.scoring.causes.context import Miss, Page, family, is_rate
+from tallyproof.scoring.causes.context import LabelledRow, Miss, Page, family, is_rate
 from tallyproof.scoring.causes.table import Fit, Stage
 
 _COMPONENT = re.compile(
@@ -40,9 +40,7 @@ def _hidden_text_taken(miss: Miss[Any]) -> Fit:
 @PICKS.cause("other_field", "another value on the page was taken", apart="field")
 def _other_field(miss: Miss[Any]) -> Fit:
     if miss.row is not None:
-        key = number_key(str(miss.got))
-        cells = [number_key(cell) for cell in miss.row.values() if cell and key in cell]
-        return key in cells or _is_another_rows(key, miss)
+        return _is_another_cell(number_key(str(miss.got)), miss.row, miss)
     got = miss.got.casefold() if isinstance(miss.got, str) else miss.got
     roles = miss.page.roles.get(got, [])
     if miss.role in roles:
@@ -52,10 +50,12 @@ def _other_field(miss: Miss[Any]) -> Fit:
     return bool(roles) and family(min(roles, key=lambda role: "." in role))
 
 
-def _is_another_rows(key: str, miss: Miss[Any]) -> bool:
-    name = miss.field.name
-    rows = miss.role.removesuffix(f".{name}").rpartition(".")[0]
-    return miss.type.is_money and key in miss.page.column(rows, name)
+def _is_another_cell(key: str, row: LabelledRow, miss: Miss[Any]) -> bool:
+    """Of its own row, or an amount of another row."""
+    for cell in row.cells.values():
+        if cell and key in cell and key == number_key(cell):
+            return True
+    return miss.type.is_money and key in miss.page.column(row.of.name, miss.field.name)
 
 
 @SUMS.cause("component", "one charge or deduction was added or left out", apart="type")

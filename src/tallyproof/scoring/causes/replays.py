@@ -9,7 +9,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP, Decima
 from typing import NamedTuple
 
 from tallyproof.locales import currency_signs, simplify
-from tallyproof.model.codec import places_of
+from tallyproof.model.codec import places_of, plain
 from tallyproof.scoring.causes.context import Miss, Page
 from tallyproof.scoring.causes.table import Fit, Stage
 
@@ -51,6 +51,18 @@ def replay(role: str, value: Decimal, got: Decimal, page: Page, places: int) -> 
     whole = "".join(runs) == str(int(value))
     groups, cents = (runs, "") if whole else (runs[:-1] or ["0"], runs[-1])
     return Replay(value, abs(got), groups, cents, printed, role, page)
+
+
+def could_give(value: Decimal, got: Decimal, page: Page) -> bool:
+    """Every replay moves, cuts, rounds or extends the digits; this spares trying each one."""
+    one, other = _digits(value), _digits(got)
+    if other[:-1] in one or one in other:
+        return True
+    return page.is_right_to_left and sorted(one.replace("0", "")) == sorted(other.replace("0", ""))
+
+
+def _digits(value: Decimal) -> str:
+    return plain(value).replace(".", "").strip("-0")
 
 
 def _grouped(value: Decimal, places: int, page: Page) -> str:
@@ -198,8 +210,7 @@ def _neighbour_glued(read: Replay) -> Fit:
 
 @REPLAYS.cause("digits_reordered", "right-to-left text reversed the digits or their groups")
 def _digits_reordered(read: Replay) -> Fit:
-    profile = read.page.profile
-    if profile is None or profile.direction != "rtl":
+    if not read.page.is_right_to_left:
         return False
     runs = [*read.groups, read.cents]
     orders = (read.digits[::-1], "".join(runs[::-1]), "".join(read.groups[::-1]) + read.cents)

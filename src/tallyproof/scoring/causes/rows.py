@@ -6,7 +6,9 @@ from typing import NamedTuple
 from tallyproof.locales import fold
 from tallyproof.model.corpus import Field, Role, with_role
 from tallyproof.model.verdicts import RowPair
-from tallyproof.scoring.causes.context import Miss, Page, family, number
+from tallyproof.schema.types import type_of
+from tallyproof.scoring.causes.context import LabelledRow, Miss, Page, family, number
+from tallyproof.scoring.causes.form import Given
 from tallyproof.scoring.causes.table import UNEXPLAINED, Fit, Fits, Stage
 from tallyproof.scoring.causes.values import explain
 
@@ -45,21 +47,28 @@ ROWS = Stage[Rows]()
 
 
 def explain_rows(pairs: tuple[RowPair, ...], field: Field, page: Page) -> Fits:
+    outcomes = {pair.outcome for pair in pairs}
+    fits = ROWS(_rows(pairs, field, page)) if outcomes & {"missing", "invented"} else {}
+    columns = {column.name: column for column in field.columns}
+    for index, pair in enumerate(pairs):
+        for name in pair.wrong_cells:
+            row, column = LabelledRow(pair.expected or {}, field), columns[name]
+            got = (pair.got or {}).get(name)
+            role = f"{field.name}.{index}.{name}"
+            label = row.cells.get(name)
+            miss: Miss[Given] = Miss(label, got, role, column, type_of(column), page, row)
+            for cause in explain(miss):
+                fits.setdefault(cause, "")
+    fits.pop(UNEXPLAINED, None)
+    return fits or {UNEXPLAINED: ""}
+
+
+def _rows(pairs: tuple[RowPair, ...], field: Field, page: Page) -> Rows:
     lost = [index for index, pair in enumerate(pairs) if pair.outcome == "missing"]
     kept = {_key(pair) for pair in pairs if pair.got} if lost else set()
     repeats = [index for index in lost if _key(pairs[index]) in kept]
     others = [index for index in lost if _key(pairs[index]) not in kept]
-    fits = ROWS(Rows(pairs, repeats, others, field, page))
-
-    columns = {column.name: column for column in field.columns}
-    for index, pair in enumerate(pairs):
-        for name in pair.wrong_cells:
-            row, role = pair.expected or {}, f"{field.name}.{index}.{name}"
-            got = (pair.got or {}).get(name)
-            for cause in explain(Miss(row.get(name), got, role, columns[name], page, row)):
-                fits.setdefault(cause, "")
-    fits.pop(UNEXPLAINED, None)
-    return fits or {UNEXPLAINED: ""}
+    return Rows(pairs, repeats, others, field, page)
 
 
 def _key(pair: RowPair) -> tuple[tuple[str, str | None], ...]:

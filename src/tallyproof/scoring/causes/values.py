@@ -6,11 +6,13 @@ from tallyproof.model.codec import places_of
 from tallyproof.scoring.causes import dates, replays
 from tallyproof.scoring.causes.computed import COMPUTED
 from tallyproof.scoring.causes.context import Miss, family, is_rate, number, ymd
-from tallyproof.scoring.causes.digits import same_digits
 from tallyproof.scoring.causes.form import FINAL, FORMS, Given
 from tallyproof.scoring.causes.picks import BAITS, FORMULAS, PICKS, SUMS
 from tallyproof.scoring.causes.table import UNEXPLAINED, Fits
 from tallyproof.scoring.causes.words import DOUBLED, EDITS, WORDS
+
+# Among more numbers than this, a misreading of one of them would fit by chance.
+_MOST_NUMBERS = 100
 
 
 def explain(miss: Miss[Given]) -> Fits:
@@ -21,17 +23,18 @@ def explain(miss: Miss[Given]) -> Fits:
     if not isinstance(miss.expected, str):
         absent = miss.between(None, got if amount is None else amount)
         return PICKS(absent) or COMPUTED(absent) | FORMS(miss)
-    if doubled := DOUBLED(miss.between(miss.expected, got)):
+    spelt = miss.between(miss.expected, got)
+    if doubled := DOUBLED(spelt):
         return doubled
     if amount is None:
-        fits = _for_spelling(miss.between(miss.expected, got), FORMS(miss))
+        fits = _for_spelling(spelt, FORMS(miss))
     else:
         fits = _for_number(miss.between(Decimal(miss.expected), amount), FORMS(miss))
     return fits or {UNEXPLAINED: ""}
 
 
 def _for_number(miss: Miss[Decimal], forms: Fits) -> Fits:
-    if alone := replays.NOISE(miss) or BAITS(miss):
+    if alone := replays.NOISE(miss) or (miss.row is None and BAITS(miss)):
         return alone
     fits = forms | PICKS(miss) | _misread(miss, miss.role, miss.expected)
     if miss.row is None:
@@ -69,17 +72,18 @@ def _misread(miss: Miss[Decimal], role: str, value: Decimal) -> Fits:
     """The faulty readers that turn the value with this role into what was got."""
     fits: Fits = {}
     if abs(miss.got) != abs(value):
-        if not same_digits(value, miss.got):
+        if not replays.could_give(value, miss.got, miss.page):
             return {}
         places = miss.page.decimals if miss.type.is_money else 0
         fits = replays.REPLAYS(replays.replay(role, value, miss.got, miss.page, places))
         if not fits:
             return {}
-    return fits | replays.SIGNS(Miss(value, miss.got, role, miss.field, miss.page))
+    return fits | replays.SIGNS(Miss(value, miss.got, role, miss.field, miss.type, miss.page))
 
 
 def _picked_and_misread(miss: Miss[Decimal]) -> Fits:
-    for role, value in miss.page.header_digits.like(miss.got):
+    numbers = miss.page.header_numbers
+    for role, value in numbers.items() if len(numbers) <= _MOST_NUMBERS else ():
         if abs(value) != abs(miss.expected) and not is_rate(role):
             fits = _misread(miss, role, value)
             # These keep so few digits that some value of the page would fit by chance.

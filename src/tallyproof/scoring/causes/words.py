@@ -13,7 +13,7 @@ _NO_DIGIT = re.compile("[^0-9]")
 _LOOK_ALIKES = str.maketrans("oil", "011")
 _LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
 _ALIKE = 0.75
-_FEW_EDITS = 32
+_MOST_EDITS = 250  # are still a few, however long the text
 _TELLING_LENGTH = 3
 # Thai, Lao, Khmer, Japanese and Chinese put no space between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -27,6 +27,8 @@ EDITS = Stage[Miss[str]]()
 
 @DOUBLED.cause("text_doubled", "text that is drawn twice was read twice")
 def _text_doubled(miss: Miss[str]) -> Fit:
+    if len(miss.got) <= len(miss.expected.rstrip("0.")):
+        return False
     for text in {miss.printed or miss.expected, miss.expected}:
         # An amount comes back as a number, without its sign's letters and its outer zeros.
         kept = str.isdigit if miss.type.is_number else str.isalnum
@@ -93,11 +95,15 @@ def _separator_as_digit(miss: Miss[str]) -> Fit:
 
 @EDITS.cause("digit_edit", "one digit was changed, added, dropped or transposed")
 def _digit_edit(miss: Miss[str]) -> Fit:
-    if miss.type.is_prose or OSA.distance(miss.expected, miss.got, score_cutoff=1) != 1:
+    if miss.type.is_prose or not _is_one_edit_away(miss):
         return False
-    expected, got = (_NO_DIGIT.sub("", text) for text in (miss.expected, miss.got))
+    expected, got = _NO_DIGIT.sub("", miss.expected), _NO_DIGIT.sub("", miss.got)
     # Any figure of one digit is a slip away from any other.
     return expected != got and len(expected.strip("0") if miss.type.is_number else expected) > 1
+
+
+def _is_one_edit_away(miss: Miss[str]) -> bool:
+    return OSA.distance(miss.expected, miss.got, score_cutoff=1) == 1
 
 
 @EDITS.cause("text_cut", "the text stops early or runs on")
@@ -115,10 +121,10 @@ def _words(text: str) -> list[str]:
 @EDITS.cause("misspelt", "a few characters of the text differ")
 def _misspelt(miss: Miss[str]) -> Fit:
     if not miss.type.is_prose:
-        is_one_letter = OSA.distance(miss.expected, miss.got, score_cutoff=1) == 1
-        return miss.type.is_code and is_one_letter and not _digit_edit(miss)
+        return miss.type.is_code and _is_one_edit_away(miss) and not _digit_edit(miss)
     one, other = fold(miss.expected), fold(miss.got)
     most = int(max(len(one), len(other)) * (1 - _ALIKE))
-    # Levenshtein's distance can stop early, and is at most twice OSA's, which cannot.
-    edits = Levenshtein.distance(one, other, score_cutoff=2 * most, score_hint=_FEW_EDITS)
-    return edits <= most or (edits <= 2 * most and OSA.distance(one, other) <= most)
+    # OSA counts a transposition once, but only Levenshtein's distance can stop at a limit.
+    if most > _MOST_EDITS:
+        return Levenshtein.distance(one, other, score_cutoff=_MOST_EDITS) <= _MOST_EDITS
+    return OSA.distance(one, other) <= most
