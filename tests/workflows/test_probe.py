@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -14,7 +13,6 @@ from benchmarks.bugs.pages import page_at
 from benchmarks.planted_bugs import drawing_once
 from tallyproof import FIELDS, Project, TallyproofError
 from tallyproof.errors import CallError
-from tallyproof.reports.probe import passing
 from tallyproof.synth.render import typesetter
 from tests.command_line import python_spec, tallyproof
 
@@ -194,16 +192,29 @@ def test_a_flawless_text_passes():
     assert (found.exit_code, left_out(found)) == (0, ["pdf", "items"])
 
 
-@pytest.mark.parametrize("nth", [5, 9, 14])
-def test_a_slip_on_one_page_is_not_blamed_on_a_feature_without_a_warning(nth):
+@pytest.mark.parametrize("nth", [0, 5, 9, 14])
+def test_a_slip_that_comes_back_on_one_page_is_neither_proven_nor_passed(nth):
     def slip(answer, page, path, times):
         if path in list(faulty.seen)[nth : nth + 1]:
             answer["total_amount"] = 5
 
     faulty = Faulty(slip)
-    (finding,) = probe(faulty).findings
-    assert finding.pages_with_cause - finding.right_with_cause == 1
-    assert re.search("not the whole cause|on this page only", passing(finding))
+    found = probe(faulty)
+    assert (found.exit_code, [one.status for one in found.result.unproven]) == (2, ["one_page"])
+
+
+@pytest.mark.parametrize("salt", range(2))
+def test_slips_that_go_by_a_pages_bytes_are_blamed_on_no_feature(salt):
+    def slip(answer, page, path, times):
+        if (
+            answer["total_amount"] is not None
+            and Random(path.read_bytes() * (salt + 1)).random() < 0.1
+        ):
+            answer["total_amount"] += 1
+
+    found = probe(Faulty(slip))
+    assert [finding.caused_by for finding in found.findings if finding.twin] == []
+    assert found.exit_code != 0
 
 
 def test_what_is_not_supported_is_listed_and_left_out():

@@ -61,7 +61,8 @@ class ProvenFinding(Failures, frozen=True, kw_only=True):
 class Unproven(Failures, frozen=True, kw_only=True):
     # untried: the calls ran out. unstable: it came back, but not every time, or its twin failed
     # at times. control_fails: it came back, and its plainest twin fails in another way.
-    status: Literal["untried", "unstable", "control_fails"]
+    # one_page: it came back every time, but not on other pages with the same features.
+    status: Literal["untried", "unstable", "control_fails", "one_page"]
 
 
 class LeftOut(Record, frozen=True):

@@ -21,6 +21,7 @@ _UNPROVEN = {
     "untried": "no call was left for it",
     "unstable": "it came back, but its page or twin had different outcomes when repeated",
     "control_fails": "it came back, but its plainest twin fails in another way",
+    "one_page": "it comes back on its own page, but not on like pages with other values",
 }
 _FEATURES = {
     "captions": "its locale's captions",
@@ -135,7 +136,7 @@ def passing(finding: ProvenFinding) -> str:
     right, pages = finding.right_with_cause, finding.pages_with_cause
     if right and 2 * right >= pages:
         return f"{said} (not the whole cause: {right} of {pages} pages with that were right)"
-    return f"{said} (tried on this page only)" if pages == 1 else said
+    return said
 
 
 def _problems(result: ProbeResult, *, public: bool) -> list[str]:

@@ -29,6 +29,7 @@ from tallyproof.synth.writer import CorpusWriter, open_writer
 PDF = "pdf"
 FULL_LAYOUT = "full-layout"
 PLAIN_LAYOUTS = {"invoice": "classic", "receipt": "till"}
+_SEEDS_APART = 1_000_003
 
 
 class Design(Record, frozen=True, kw_only=True):
@@ -81,6 +82,10 @@ class Design(Record, frozen=True, kw_only=True):
         )
         return twin if twin.conventions else twin.in_locale(CONTROL)
 
+    def with_other_values(self, number: int) -> "Design":
+        """Another bill with the same features, in the same month."""
+        return replace(self, seed=self.seed + number * _SEEDS_APART, month=_month(self))
+
     def in_locale(self, locale: str) -> "Design":
         """The same bill in another locale's main style."""
         return replace(self, locale=locale, notations=(), conventions=CONVENTIONS)
@@ -97,9 +102,8 @@ def designs_of(corpus: Corpus) -> dict[str, Design]:
 
 def draw_design(recipe: Recipe, design: Design, case_id: str) -> DrawnCase:
     seed = f"{design.seed} {design.kind}"
-    month = design.month or Random(seed).randint(1, 12)
     is_full = design.layout in recipe.full_layouts
-    order = Order(seed, design.kind, _traps(design.traps), design.currency, month, is_full)
+    order = Order(seed, design.kind, _traps(design.traps), design.currency, _month(design), is_full)
     return DrawnCase(
         case_id,
         order,
@@ -109,6 +113,10 @@ def draw_design(recipe: Recipe, design: Design, case_id: str) -> DrawnCase:
         {design.locale: _notations(recipe, design)},
         frozenset(design.left_out),
     )
+
+
+def _month(design: Design) -> int:
+    return design.month or Random(f"{design.seed} {design.kind}").randint(1, 12)
 
 
 def traps_showing(notation: Notation) -> list[Trap]:

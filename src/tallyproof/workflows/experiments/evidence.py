@@ -15,6 +15,7 @@ from tallyproof.model.verdicts import Verdict
 from tallyproof.scoring.causes import CAUSES
 from tallyproof.scoring.scores import Scores, score_answers
 from tallyproof.synth.designs import Design
+from tallyproof.synth.render.printer import CONVENTIONS
 from tallyproof.workflows.experiments.loop import TIMES_FAILING, Trial
 from tallyproof.workflows.experiments.probe_pages import Pages
 from tallyproof.workflows.experiments.support import given_fields
@@ -77,6 +78,28 @@ class Evidence:
             for answer in answers
             if not answer.error
         ]
+
+    def first_trial(self, page: Lead) -> Trial:
+        """Of a page of the cover."""
+        error = None if page.field else self.pages.answers(page.design)[0].error
+        return Trial(None, self.verdicts.get(page), error)
+
+    def parted_by(self, cause: Sequence[str], lead: Lead) -> tuple[list[Lead], list[Lead]]:
+        """The cover's pages that have all of these features, and those that lack one.
+
+        A convention counts in the lead's locale. Another locale may or may not share it.
+        """
+        is_local = not set(cause).isdisjoint(CONVENTIONS)
+        with_cause, without = [], []
+        for design in self.designs:
+            page = Lead(design, lead.field)
+            if lead.field and page not in self.verdicts:
+                continue
+            if not set(cause) <= set(design.features):
+                without.append(page)
+            elif design.locale == lead.design.locale or not is_local:
+                with_cause.append(page)
+        return with_cause, without
 
     def is_noise(self, lead: Lead) -> bool:
         """It failed once, and never again."""

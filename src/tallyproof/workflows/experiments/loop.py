@@ -78,7 +78,7 @@ class Experiment:
         every = frozenset(features)
         for size in range(1, len(features)):
             sets = combinations(features, size)
-            found = [kept for kept in sets if _alike(self.answered(every - {*kept}), original)]
+            found = [kept for kept in sets if fails_alike(self.answered(every - {*kept}), original)]
             if found:
                 return Pair(every - {*found[0]}, every, found[0], tuple(found[1:]))
         return Pair(WHOLE, every, tuple(features))
@@ -97,7 +97,7 @@ class Experiment:
             failing = count
         if passing is None:
             plainest = self.answered(steps[-1])
-            return Pair(steps[-1], None) if _alike(plainest, original) else plainest
+            return Pair(steps[-1], None) if fails_alike(plainest, original) else plainest
         while passing - failing > 1:
             middle = (failing + passing) // 2
             if self.answered(steps[middle]).passes:
@@ -105,7 +105,7 @@ class Experiment:
             else:
                 failing = middle
         # Past a step that changes how the page fails, it shows another bug.
-        alike = (n for n in range(failing, 0, -1) if _alike(self.answered(steps[n]), original))
+        alike = (n for n in range(failing, 0, -1) if fails_alike(self.answered(steps[n]), original))
         failing, last = next(alike, 0), features[passing - 1]
         if passing - failing > 1 and self.answered(steps[failing] | {last}).passes:
             return Pair(steps[failing], steps[failing] | {last}, (last,))
@@ -122,7 +122,7 @@ class Experiment:
         return trial.verdict is not None and not trial.verdict.correct
 
 
-def _alike(trial: Trial, original: Trial) -> bool:
+def fails_alike(trial: Trial, original: Trial) -> bool:
     """The same failure, not just any: a mixed page may set off another bug."""
     if original.error:
         return trial.error is not None and trial.error.kind == original.error.kind

@@ -21,8 +21,7 @@ from tallyproof.schema.schema import Schema
 from tallyproof.scoring.scores import score_answers
 from tallyproof.synth.cover import AXES, shown_by
 from tallyproof.synth.designs import Design
-from tallyproof.synth.render.printer import CONVENTIONS
-from tallyproof.workflows.experiments.evidence import Evidence, Group, Lead
+from tallyproof.workflows.experiments.evidence import Evidence, Group
 from tallyproof.workflows.experiments.proofs import Proof
 from tallyproof.workflows.experiments.search import Search
 
@@ -143,16 +142,9 @@ def _finding(
 
 
 def _outcomes_with_cause(evidence: Evidence, proof: Proof) -> list[bool]:
-    """A twin also passes where a page is misread for no reason that its features name."""
-    cause, (own, field) = set(proof.pair.cause), proof.lead
-    is_local = not cause.isdisjoint(CONVENTIONS)
-    return [
-        Lead(design, field) not in evidence.leads
-        for design in evidence.designs
-        if cause and cause <= set(design.features)
-        if design.locale == own.locale or not is_local
-        if field is None or Lead(design, field) in evidence.verdicts
-    ]
+    """Whether each page of the cover with the cause was right."""
+    pages = evidence.parted_by(proof.pair.cause, proof.lead)[0] if proof.pair.cause else ()
+    return [page not in evidence.leads for page in pages]
 
 
 def _coverage(search: Search) -> dict[str, Coverage]:

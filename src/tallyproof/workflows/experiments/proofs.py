@@ -10,6 +10,7 @@ from tallyproof.synth.designs import FULL_LAYOUT, PDF, Design
 from tallyproof.synth.render.printer import CONVENTIONS
 from tallyproof.workflows.experiments.evidence import Evidence, Group, Lead
 from tallyproof.workflows.experiments.loop import (
+    WHOLE,
     Experiment,
     Outcome,
     Pair,
@@ -17,6 +18,7 @@ from tallyproof.workflows.experiments.loop import (
     Without,
     by_suspicion,
 )
+from tallyproof.workflows.experiments.other_pages import holds_on_other_pages
 
 # Where a field fails on so many pages, this many are asked again before any is believed: until
 # then, nothing tells a bug from a coin.
@@ -50,7 +52,7 @@ class Proof(NamedTuple):
 
 class Standing(NamedTuple):
     group: Group
-    status: Literal["proven", "noise", "untried", "unstable", "control_fails"]
+    status: Literal["proven", "noise", "untried", "unstable", "control_fails", "one_page"]
     proof: Proof | None = None
     wanted: Sequence[Design] = ()  # the next calls, while a lead is left
     attempts: int = 0  # leads that came to nothing
@@ -69,25 +71,35 @@ class Prover:
 
     def _standing(self, group: Group) -> Standing:
         wanted: Sequence[Design] = ()
-        failed = []
+        failed: list[str] = []
         leads = sorted(group.leads, key=self._preference)
         for lead in leads:
             if wanted and len(self._pages.answers(lead.design)) == 1:
                 break
             try:
                 outcome = self._experiment(lead, leads)
+                if outcome and outcome.pair:
+                    proof = Proof(lead, outcome.pair, outcome.trial)
+                    if self._holds_elsewhere(proof):
+                        return Standing(group, "proven", proof)
             except WantedError as error:
                 wanted = wanted or error.designs
                 continue
-            if outcome and outcome.pair:
-                return Standing(group, "proven", Proof(lead, outcome.pair, outcome.trial))
             failed += [outcome.status] if outcome else []
         if not failed:
             return Standing(group, "untried" if wanted else "noise", wanted=wanted)
+        if "confirmed" in failed:
+            return Standing(group, "one_page", None, wanted, len(failed))
         is_hidden = set(failed) == {"control_fails"}
         return Standing(
             group, "control_fails" if is_hidden else "unstable", None, wanted, len(failed)
         )
+
+    def _holds_elsewhere(self, proof: Proof) -> bool:
+        def ask(design: Design) -> Trial:
+            return self._trials(Lead(design, proof.lead.field), [(WHOLE, 0)])[0]
+
+        return holds_on_other_pages(self._evidence, proof.lead, proof.pair, proof.trial, ask)
 
     def _preference(self, lead: Lead) -> tuple[object, ...]:
         """A page that was paid for already, then the failure with the fewest things to explain."""
@@ -173,7 +185,7 @@ class Prover:
         is_only_one = sum(count > 1 for count in failures) == 1 and 1 in failures
         if not is_only_one or sum(not trial.passes for trial in own) != 2:
             return False
-        self._trials(lead, [(frozenset(), repeat) for repeat in range(_TIMES_TO_CLEAR)])
+        self._trials(lead, [(WHOLE, repeat) for repeat in range(_TIMES_TO_CLEAR)])
         return len(own) >= _TIMES_TO_CLEAR
 
     def _suspects(self, lead: Lead) -> list[str]:
