@@ -176,3 +176,41 @@ def test_an_entry_holds_no_setting_value_or_file_name():
     text = Path(BASELINE).read_text("utf-8")
     assert "canary" not in text
     assert json.loads(text)["entries"][0]["provenance"]["extractor"]["settings"]
+
+
+def test_a_recorded_run_of_fewer_fields_leaves_the_others_gated():
+    accept(run())
+    accept(run(fields="total"))
+    assert held(fields="total").exit_code == 0
+    whole = held()
+    assert (whole.status, whole.result.baseline.new) == ("PASS", ())
+    worse = held(SIX, with_b(items=ROWS[:1]))
+    assert (worse.exit_code, len(worse.result.baseline.broke)) == (1, 1)
+    with pytest.raises(TallyproofError, match="--accept-regression"):
+        accept(worse)
+    accept(worse, accept_regression=True)
+    assert held(SIX, with_b(items=ROWS[:1])).exit_code == 0
+
+
+def test_a_recorded_sample_leaves_the_other_documents_gated():
+    accept(run())
+    sample = run(limit=2)
+    accept(sample)
+    names = {Path(source.path).stem for source in run(limit=3).record.sources}
+    (third,) = names - {Path(source.path).stem for source in sample.record.sources}
+    assert held(limit=3).exit_code == 0
+    assert held(SIX, TRUTH | {third: {"total": 0, "items": ROWS}}, limit=3).exit_code == 1
+
+
+def test_a_column_that_comes_back_is_held_to_the_entry_that_had_it():
+    rows = [row | {"quantity": 1} for row in ROWS]
+    wider = {name: one | {"items": rows} for name, one in SIX.items()}
+    accept(run(wider, wider))
+    accept(run())
+    assert (held(wider, wider).exit_code, held(wider).exit_code) == (0, 1)
+
+
+def test_an_older_entry_does_not_undo_a_regression_that_was_accepted():
+    accept(run())
+    accept(run(SIX, with_b(total=950), fields="total"), accept_regression=True)
+    assert held(SIX, with_b(total=950)).exit_code == 0

@@ -45,7 +45,7 @@ def baseline() -> None:
 @click.argument("run")
 @click.option("--reason", required=True, metavar="TEXT", help="Why this is the new baseline.")
 @_file_flag
-@click.option("--accept-regression", is_flag=True, help="Even if it is worse than the last entry.")
+@click.option("--accept-regression", is_flag=True, help="Even if it is worse than the baseline.")
 def add(run: str, reason: str, file: Path | None, accept_regression: bool) -> None:
     """Append a complete run, or its baseline-entry.json."""
     project = Project()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tallyproof.errors import DataError, UsageError
 from tallyproof.judging.compare.entries import check_entry
 from tallyproof.judging.compare.fingerprints import without_settings
+from tallyproof.judging.compare.sharing import in_words
 from tallyproof.model.codec import Record, encode_pretty
 from tallyproof.model.entries import Entry
 from tallyproof.model.result import SCHEMA_VERSION
@@ -113,15 +114,16 @@ def add_entry(
 def _refuse_if_worse(
     known: tuple[Entry, ...], entry: Entry, run: Run | None, file: Path, name: str
 ) -> None:
-    checked = hold_to(known, entry, run, file)
+    checked = hold_to(known, entry, run, file, anywhere=True)
     if checked.worse:
+        against = f" ({checked.difference.reference})" if checked.difference else ""
         raise DataError(
-            f"{name} is worse than the baseline in force, or may be. {checked.worse} Fix the "
-            "extractor, or record it all the same with --accept-regression."
+            f"{name} is worse than the baseline in force{against}, "
+            f"or may be. {checked.worse} Fix the extractor, or record it all the same with "
+            "--accept-regression."
         )
-    # Another OS or engine may well read otherwise, so this is for the user to weigh.
-    if not checked.difference and (worse := hold_to(known, entry, run, file, anywhere=True).worse):
+    if checked.difference and (gone := in_words(checked.difference.gone)):
         logging.getLogger("tallyproof").warning(
-            "%s is the first for its environment, and worse than the entry for another. %s",
-            *(name, worse),
+            "%s lacks what %s measured: %s. That is gated only in runs that have it again.",
+            *(name, checked.difference.reference, gone),
         )

@@ -61,19 +61,33 @@ def hold_to(
     *,
     anywhere: bool = False,
 ) -> "BaselineCheck":
-    """`entry` is that of `run`, where there is one. With `anywhere`, any environment will do."""
-    from tallyproof.judging.compare import baselines  # loads numpy
+    """`entry` is that of `run`, where there is one.
+
+    With `anywhere`, another environment's entries count for what this one's do not measure.
+    """
+    from tallyproof.judging.compare import baselines, earlier  # loads numpy
 
     name = file.name if file.is_absolute() else file.as_posix()
-    choose = baselines.best_fit if anywhere else baselines.entry_in_force
-    if (in_force := choose(entry, entries)) is None:
+    in_force = baselines.entry_in_force(entry, entries)
+    if in_force is None and anywhere:
+        in_force = baselines.best_fit(entry, entries)
+    if in_force is None:
         return baselines.no_entry(entry, entries, name)
     ids = {answer.document: answer.document for answer in entry.answers}
     if run:
-        entry = read_like(in_force, entry, run)
         with suppress(TallyproofError):
             ids |= {public: case for case, public in run.corpus.public_names().items()}
-    return baselines.check_baseline(entry, in_force, ids, name)
+
+    def check(reference: Entry) -> "BaselineCheck":
+        own = read_like(reference, entry, run) if run else entry
+        return baselines.check_baseline(own, reference, ids, name)
+
+    def is_elsewhere(other: Entry) -> bool:
+        return baselines.environment(other.provenance) != baselines.environment(entry.provenance)
+
+    others = [one for one in reversed(entries) if anywhere or not is_elsewhere(one)]
+    others = sorted((one for one in others if one.id != in_force.id), key=is_elsewhere)
+    return earlier.check_with_others(entry, in_force, others, check)
 
 
 def read_like(reference: Entry, entry: Entry, run: Run) -> Entry:

@@ -1,0 +1,105 @@
+"""Holding what the entry in force did not measure to the newest entry that did.
+
+Else it would lower the bar to record a run of fewer fields, documents or conditions.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from tallyproof.judging.compare import sharing
+from tallyproof.judging.compare.alignment import aligned
+from tallyproof.judging.compare.baselines import BaselineCheck
+from tallyproof.judging.pairing import Place
+from tallyproof.model.entries import Entry, EntryAnswer
+from tallyproof.model.result import Unshared
+
+
+def check_with_others(
+    run: Entry, in_force: Entry, others: Sequence[Entry], check: Callable[[Entry], BaselineCheck]
+) -> BaselineCheck:
+    """`others` come in the order of their claim. `check` holds the run to one entry."""
+    checked = check(in_force)
+    if not (others and checked.difference and checked.difference.new):
+        return checked
+    new = left = _places(run, run) - _places(in_force, run)
+    for entry in (aligned(entry, run) for entry in others):
+        if entry.text_only != run.text_only or sharing.may_hide_relabelling(entry, run):
+            continue
+        if own := left & _places(entry, run):
+            answers = tuple(_only(answer, own) for answer in entry.answers)
+            checked = _joined(checked, check(replace(entry, answers=answers)), entry)
+            left = left - own
+    assert checked.difference
+    judged = _named(new) - _named(left)
+    still_new = tuple(one for one in checked.difference.new if one not in judged)
+    return checked._replace(difference=replace(checked.difference, new=still_new))
+
+
+def _places(entry: Entry, run: Entry) -> set[Place]:
+    """What the entry measured on the run's documents."""
+    shared = sharing.shared_documents(entry, run)
+    return {p for answer in entry.answers for p in _measured(answer) if p[:2] in shared}
+
+
+def _measured(answer: EntryAnswer) -> Iterator[Place]:
+    where = answer.document, answer.locale, answer.condition
+    if answer.cer is not None:
+        yield Place(*where)
+    yield from (Place(*where, field) for field in (*answer.fields, *answer.rows))
+    for field, columns in answer.cells.items():
+        yield from (Place(*where, field, column=column) for column in columns)
+
+
+def _only(answer: EntryAnswer, places: set[Place]) -> EntryAnswer:
+    kept = {(place.field, place.column) for place in _measured(answer) if place in places}
+    fields = {field for field, _ in kept}
+    return replace(
+        answer,
+        cer=answer.cer if None in fields else None,
+        fields={field: one for field, one in answer.fields.items() if field in fields},
+        rows={field: one for field, one in answer.rows.items() if field in fields},
+        cells={
+            field: {column: one for column, one in cells.items() if (field, column) in kept}
+            for field, cells in answer.cells.items()
+        },
+    )
+
+
+def _named(places: set[Place]) -> set[Unshared]:
+    """Every way in which a report may list them as new."""
+    names = set()
+    for place in places:
+        field = place.field or "CER"
+        names |= {
+            Unshared(place.case, place.locale),
+            Unshared(place.case, place.locale, field=field),
+            Unshared(condition=place.condition),
+            Unshared(field=f"{field}.{place.column}" if place.column else field),
+        }
+    return names
+
+
+def _joined(first: BaselineCheck, other: BaselineCheck, entry: Entry) -> BaselineCheck:
+    """The limits stay those of the entry in force. A report shows the one that is broken."""
+    assert first.difference
+    if not other.difference:
+        return first
+    gates = {gate.name: gate for gate in first.gates}
+    for gate in other.gates:
+        known = gates.get(gate.name)
+        is_news = not known or known.passed is None or (known.passed and gate.passed is False)
+        if is_news and gate.name != "baseline_thresholds":
+            gates[gate.name] = gate
+    shown = first.difference
+    if other.worse and not shown.regression:
+        shown = replace(other.difference, new=shown.new, gone=shown.gone)
+    note = f"What the entry in force did not measure is held to baseline entry {entry.id}."
+    problems = first.problems + (other.problems if other.worse else ())
+    return BaselineCheck(
+        tuple(gates.values()),
+        replace(shown, notes=(*first.difference.notes, note)),
+        () if shown.regression else problems,
+        first.needs_repeats or other.needs_repeats,
+        first.worse or other.worse,
+    )
