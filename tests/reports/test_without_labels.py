@@ -47,6 +47,7 @@ def test_the_queue_holds_unlabelled_fields_that_nothing_vouches_for():
         ("d", "shop", None, ["unlabelled"]),
     ]
     assert "Not scored: 4 fields in 4 documents. In the review queue: 3." in ran.out
+    assert "tallyproof label documents --from" in ran.out
 
 
 def test_failed_fields_come_before_unlabelled_ones():

@@ -12,7 +12,7 @@ from tallyproof import Project, TallyproofError
 from tests.command_line import tallyproof
 from tests.folders import read_json
 from tests.oracle import oracle
-from tests.twins.invoices import LABELS, LINES, content, invoice_folder, pdf
+from tests.twins.invoices import LABELS, LINES, Made, content, invoice_folder, pdf
 
 EDITS = "thousands,millions,negative,erase:invoice_number"
 
@@ -100,6 +100,22 @@ def test_a_finding_names_the_edit_and_the_cause_and_shows_both_pages(twins):
     exhibit = exhibit.partition("<dl>")[0]
     assert "<small>control</small>" in exhibit and "<small>negative</small>" in exhibit
     assert (exhibit.count('class="crop"'), "unplaced" in exhibit) == (2, False)
+
+
+def test_an_erased_value_is_shown_where_the_control_has_it():
+    made = Made(edits="erase:invoice_number").twins
+    run = Project().run(made, lambda path, fields: LABELS)
+    exhibit = (run.folder / "report.html").read_text("utf-8").split('class="twins"')[1]
+    exhibit = exhibit.partition("<dl>")[0]
+    assert (run.status, exhibit.count('class="crop"'), "unplaced" in exhibit) == ("FAIL", 2, False)
+
+
+def test_a_label_that_twins_leave_unscored_is_not_offered_for_labelling():
+    labels = LABELS | {"seller": "Not On The Page"}
+    invoice_folder(pdf(content([*LINES, "Another"])), name="other")
+    made = Made(labels=labels, edits="negative").twins
+    run = Project().run(made, oracle(made, lambda answer, *_: answer.update(seller="Harbour")))
+    assert (made.unscored, run.result.unlabelled) == (1, ())
 
 
 def test_one_loss_fails_however_much_other_twins_gain(twins):

@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from tallyproof import IncompleteRunError, TallyproofError, evaluate_corpus
+from tallyproof.workflows import verdicts
 from tests.command_line import python_spec, tallyproof
 from tests.folders import latest_run, own_corpus, read_json, totals
 from tests.oracle import failed_gates, oracle
@@ -192,3 +194,36 @@ def test_inventing_more_rows_is_a_regression_and_inventing_fewer_is_not(fixtures
     evaluate_corpus(fixtures, inventing(2), fields="items")
     accept()
     assert [regressed(count) for count in (0, 2, 3)] == [False, False, True]
+
+
+def test_a_worse_first_run_of_another_environment_must_be_accepted():
+    corpus = own_corpus(totals(8))
+    evaluate_corpus(corpus, Engine("1.0"))
+    accept()
+    evaluate_corpus(corpus, Engine("2.0"))
+    accept()
+    (verdict, *_) = evaluate_corpus(corpus, Engine("3.0"), limit=1)["verdicts"]
+    accept()
+
+    class Worse(Engine):
+        def extract(self, path, fields):
+            return super().extract(path, fields) if verdict["case"] in path.name else {"text": "x"}
+
+    for version in ("3.0", "4.0"):
+        evaluate_corpus(corpus, Worse(version))
+        add = ("baseline", "add", "latest", "--reason", "upgrade")
+        refused = tallyproof(*add)
+        assert (refused.code, "--accept-regression" in refused.err) == (2, True)
+    assert len(read_json(FILE)["entries"]) == 3
+    assert tallyproof(*add, "--accept-regression").code == 0
+
+
+def test_a_run_that_needs_no_repeats_is_judged_once_and_its_test_is_put_in_words(monkeypatch):
+    run = ("run", own_corpus(totals(3)), "--extractor", python_spec("return label"))
+    tallyproof(*run)
+    accept()
+    judge = Mock(wraps=verdicts.judge)
+    monkeypatch.setattr(verdicts, "judge", judge)
+    ran = tallyproof(*run, "--baseline", FILE)
+    assert (ran.code, judge.call_count) == (0, 1)
+    assert "no worse than noise explains" in " ".join(ran.out.split())

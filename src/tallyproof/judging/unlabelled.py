@@ -48,7 +48,8 @@ def has_a_value(parsed: Parsed, field: Field) -> bool:
 def unlabelled(scores: Scores, settings: Settings) -> tuple[Unlabelled, ...]:
     """Of a document's clean repeats, the least sure. A field that is never given is left out."""
     corpus, fields = scores.corpus, scores.fields
-    if corpus.generated:
+    # What a twin leaves unscored could not be placed on its page, so nobody is to label it.
+    if corpus.generated or corpus.has_twins:
         return ()
     labelled = {case.id: case.expected for case in corpus.cases}
     read = [

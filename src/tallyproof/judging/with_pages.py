@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tallyproof.judging.findings.grouping import find
 from tallyproof.locales import locale_profile
 from tallyproof.model.answers import CLEAN
-from tallyproof.model.corpus import Case, Corpus, Document, Field
+from tallyproof.model.corpus import CONTROL_EDIT, Case, Corpus, Document, Field
 from tallyproof.model.pages import Page, Words, words_key
 from tallyproof.model.result import OffPage, PagesRead, Result, Tally
 from tallyproof.model.verdicts import Verdict
@@ -82,7 +82,20 @@ def _wanted(scores: Scores) -> list[Key]:
     # In the order of their hashes, the first of them are a fair sample.
     documents = scores.corpus.documents()
     sample = sorted(dict.fromkeys(unlabelled), key=lambda key: documents[key][1].sha256)
-    return [*wrong, *lacking[:_ONLY_LACKING], *sample]
+    controls = _controls(scores.corpus, [v for v in failed if v.expected is None])
+    return list(dict.fromkeys([*wrong, *controls, *lacking[:_ONLY_LACKING], *sample]))
+
+
+def _controls(corpus: Corpus, invented: list[Verdict]) -> list[Key]:
+    """Only a twin's control shows where its erased value stood."""
+    cases = {case.id: case for case in corpus.cases if case.twin_of}
+    wanted = {cases[verdict.case].twin_of for verdict in invented if verdict.case in cases}
+    return [
+        (case.id, document.locale)
+        for case in cases.values()
+        if case.edit == CONTROL_EDIT and case.twin_of in wanted
+        for document in case.documents
+    ]
 
 
 def _documents(verdicts: list[Verdict]) -> dict[Key, None]:

@@ -104,7 +104,7 @@ class Gate(Record, frozen=True):
     detail: str
     offenders: tuple[Offender, ...] = ()  # an aggregate gate can list some and still pass
     bound: Bound | None = None  # which side of the threshold holds
-    unit: Literal["share", "count", "number"] = "number"
+    unit: Literal["share", "count", "number", "p_value"] = "number"
     shows: Shows = "accuracy"
 
 

@@ -136,7 +136,9 @@ RUN: Sequence[Part[RunSubject]] = (
         link="Suspect labels",
         urgent="always",
     ),
-    Part("unlabelled", lambda s: reviewing.without_labels(s.run), urgent="unless failing"),
+    Part(
+        "unlabelled", lambda s: reviewing.without_labels(s.run, s.audience), urgent="unless failing"
+    ),
     Part(
         "accuracy",
         lambda s: accuracy.fields(s.result, s.audience),

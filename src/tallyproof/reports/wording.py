@@ -149,6 +149,9 @@ def gate_state(gate: Gate) -> Span:
 
 def gate_standing(gate: Gate) -> str:
     """As in "40%, at most 5% allowed"."""
+    if gate.unit == "p_value" and gate.measured is not None:
+        found = "no worse than noise explains" if gate.passed else "worse than noise explains"
+        return f"{found} (p = {gate.measured:.2g}; {gate.threshold:g} or less fails)"
     words = [] if gate.measured is None else [gate_figure(gate, gate.measured)]
     if gate.threshold == 0 and gate.unit != "number" and gate.bound != "at least":
         words.append("none allowed")

@@ -8,23 +8,23 @@ from tallyproof.project import ProjectFolder
 from tallyproof.running.executor import Executor
 from tallyproof.running.plan import most_repeats, planned_calls
 from tallyproof.runs.run import Run
-from tallyproof.workflows.baseline import check_against_baseline
 from tallyproof.workflows.calls import make_calls
-from tallyproof.workflows.verdicts import judge_now
+from tallyproof.workflows.save_result import Judged, judge_run
 
 _log = logging.getLogger("tallyproof")
 
 
-def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> None:
-    """All documents are repeated: to take only those that broke would bias the test."""
+def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Judged | None:
+    """The run as it was judged to decide this, if that still stands.
+
+    All documents are repeated: to take only those that broke would bias the test.
+    """
+    repeats = most_repeats(run.record.repeats, run.settings, replays=run.setup.replays)
+    if repeats == run.record.repeats:
+        return None
+    if not (judged := judge_run(project, run)).needs_repeats:
+        return judged
     record = run.record
-    repeats = most_repeats(record.repeats, run.settings, replays=run.setup.replays)
-    if repeats == record.repeats:
-        return
-    result, entry = judge_now(run)
-    checked = result.complete and check_against_baseline(run, entry)
-    if not (checked and checked.needs_repeats):
-        return
     calls = planned_calls(run.label_hashes, record.conditions, repeats)
     _log.warning(
         "Something broke against the baseline. To tell it from noise, the run goes on to %d "
@@ -33,3 +33,4 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> No
     )
     run.begin(replace(record, repeats=repeats, finished=None), run.corpus, calls)
     make_calls(project, run, executor)
+    return None

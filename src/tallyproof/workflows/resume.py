@@ -20,7 +20,7 @@ from tallyproof.workflows import unused_flags
 from tallyproof.workflows.calls import gpu_sampler, listed, make_calls
 from tallyproof.workflows.corrections import corrected
 from tallyproof.workflows.repeats import repeat_if_unsure
-from tallyproof.workflows.save_result import save_result
+from tallyproof.workflows.save_result import Judged, save_result
 
 
 def resume(project: ProjectFolder, run: Run, given: Mapping[str, Any], extractor: Any) -> None:
@@ -34,20 +34,22 @@ def resume(project: ProjectFolder, run: Run, given: Mapping[str, Any], extractor
     if run.record.options is not None and target is not None:
         raise UsageError("This run loads its extractor from a spec. Resume it without an object.")
     with locked(run.folder):
-        record = run.record
+        record, judged = run.record, None
         if not run.can_resume:
             raise DataError(f"This run cannot be resumed. {' '.join(record.problems)}")
         if run.open_calls() or record.finished is None or record.stopped:
             run.record = corrected(project, record, given, spec, answered=run.has_answers)
-            _go_on(project, run, given, target)
+            judged = _go_on(project, run, given, target)
         else:
             for key in ("extractor", *options_in(["extractor"])):
                 unused_flags.refuse({**given, "extractor": spec}, key, "a run with no call left")
             run.record = replace(record, settings={**record.settings, **given})
-        save_result(project, run)
+        save_result(project, run, judged)
 
 
-def _go_on(project: ProjectFolder, run: Run, given: Mapping[str, Any], target: Any) -> None:
+def _go_on(
+    project: ProjectFolder, run: Run, given: Mapping[str, Any], target: Any
+) -> Judged | None:
     record, setup, settings = run.record, run.setup, run.settings
     spec = record.options["spec"] if record.options else ""
     kind = kind_of(spec) if spec else object_kind(target)
@@ -67,7 +69,7 @@ def _go_on(project: ProjectFolder, run: Run, given: Mapping[str, Any], target: A
         run.record = replace(record, extractor=description)
         run.reopen()
         make_calls(project, run, executor, sampler)
-        repeat_if_unsure(project, run, executor)
+        return repeat_if_unsure(project, run, executor)
 
 
 def refuse_another(before: Description, now: Description) -> None:

@@ -46,8 +46,8 @@ def run_all(
                 record = replace(new_record(project, run, plan, description), batch=batch)
                 run.begin(record, plan.corpus, plan.calls)
                 make_calls(project, run, executor, sampler)
-                repeat_if_unsure(project, run, executor)
-            save_result(project, run)
+                judged = repeat_if_unsure(project, run, executor)
+            save_result(project, run, judged)
         yield run
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from tallyproof.judging.result import with_baseline
 from tallyproof.judging.suspect_labels import suspect_labels
 from tallyproof.model.codec import encode_pretty
+from tallyproof.model.entries import Entry
+from tallyproof.model.pages import Words
+from tallyproof.model.result import Result
 from tallyproof.project import ProjectFolder
 from tallyproof.reports.review import review_queue
 from tallyproof.runs import store
@@ -20,20 +24,32 @@ from tallyproof.workflows.baseline import check_against_baseline
 from tallyproof.workflows.verdicts import by_current_rules, judge_now
 
 
-def save_result(project: ProjectFolder, run: Run) -> None:
-    answers, settings = run.ordered_answers(), run.settings
-    run.save_record(replace(by_current_rules(run), spending=spending(answers)))
+class Judged(NamedTuple):
+    result: Result
+    entry: Entry
+    words: Words
+    needs_repeats: bool  # to tell whether what broke against the baseline is noise
+
+
+def judge_run(project: ProjectFolder, run: Run) -> Judged:
+    run.save_record(replace(by_current_rules(run), spending=spending(run.ordered_answers())))
     pages = RunPages(run, project.store, project.observer.progress)
     result, entry = judge_now(run, pages)
     if result.complete and (checked := check_against_baseline(run, entry)):
-        result = with_baseline(result, checked)
-    suspects = suspect_labels(run.corpus, run.record.fields, result, pages.used)
+        return Judged(with_baseline(result, checked), entry, pages.used, checked.needs_repeats)
+    return Judged(result, entry, pages.used, needs_repeats=False)
+
+
+def save_result(project: ProjectFolder, run: Run, judged: Judged | None = None) -> None:
+    """`judged` is given where the run has been judged since its last call."""
+    result, entry, words, _ = judged or judge_run(project, run)
+    suspects = suspect_labels(run.corpus, run.record.fields, result, words)
     result = replace(result, suspect_labels=suspects)
-    queue = review_queue(result, settings.min_confidence)
+    queue = review_queue(result, run.settings.min_confidence)
     with naming_rescore(run):
-        save_failure_log(run.folder / store.FAILURES, answers)
+        save_failure_log(run.folder / store.FAILURES, run.ordered_answers())
         write_private(run.folder / store.REVIEW, encode_pretty(queue))
-        run.save_words(pages.used)
+        run.save_words(words)
         run.save_result(result, entry)
 
 

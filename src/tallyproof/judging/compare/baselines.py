@@ -184,10 +184,12 @@ def _offender(place: Place, case_ids: dict[str, str]) -> Offender:
 def _tested_gate(name: str, part: Part, what: str, broke: tuple[Offender, ...]) -> Gate:
     detail = (
         f"the p-value that the change is noise ({len(part.broke)} {what} broke, "
-        f"{len(part.fixed)} were fixed); it must be above the limit"
+        f"{len(part.fixed)} were fixed)"
     )
     worse = part.is_worse
-    return Gate(name, rounded(part.p), ALPHA, not worse, detail, broke if worse else ())
+    return Gate(
+        name, rounded(part.p), ALPHA, not worse, detail, broke if worse else (), unit="p_value"
+    )
 
 
 def _threshold_gate(entry: Entry, run: Entry, file: str) -> Gate:

@@ -24,7 +24,7 @@ def apply_gates(evidence: Evidence) -> Applied:
     for kind in GATES.values():
         given: float | None = evidence.settings.others.get(kind.name)
         wanted = given is not None or (kind.when and kind.when.test(evidence))
-        for_fields = kind.name == accuracy.FIELD_ACCURACY and bool(evidence.field_limits)
+        for_fields = kind.per_field and bool(evidence.field_limits)
         if not (wanted or for_fields):
             continue
         # Where only some fields have a limit, the others have none.
@@ -54,11 +54,7 @@ def apply_gates(evidence: Evidence) -> Applied:
     # A failed gate decides the run already.
     if not any(gate.passed is False for gate in gates):
         held = [gate for gate in gates if gate.passed and gate.shows != "invariant"]
-        if no_values or (held and all(map(_holds_without_values, held))):
+        if no_values or (held and all(GATES[gate.name].indirect for gate in held)):
             problems += why_vacuous(evidence.scores) or no_values
     not_gated = tuple(name for name in evidence.conditions if name not in gated)
     return Applied(tuple(gates), limits, problems, not_gated)
-
-
-def _holds_without_values(gate: Gate) -> bool:
-    return gate.shows == "stability" or gate.name in accuracy.INDIRECT

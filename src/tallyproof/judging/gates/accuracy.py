@@ -8,12 +8,7 @@ from tallyproof.scoring.metrics import rounded, row_metrics
 _GENERATED = When(lambda evidence: evidence.scores.corpus.generated, "generated corpora")
 
 
-FIELD_ACCURACY = "min_field_accuracy"
-# An extractor that is never right can keep these.
-INDIRECT = {"max_locale_delta", "max_date_swap_rate", "max_arithmetic_error_rate"}
-
-
-@gate(FIELD_ACCURACY, at_least(0.95), _GENERATED, "Per locale and field.")
+@gate("min_field_accuracy", at_least(0.95), _GENERATED, "Per locale and field.", per_field=True)
 def _field_accuracy(evidence: Evidence, limit: Limit) -> Measure:
     own, metrics = evidence.field_limits, evidence.metrics
     parts = [
@@ -60,7 +55,14 @@ def _wholly_broken(evidence: Evidence) -> Measure | None:
     return Measure(0.0, detail, tuple(offenders))
 
 
-@gate("max_locale_delta", at_most(0.05), _GENERATED, "Best locale minus worst.", optional=True)
+@gate(
+    "max_locale_delta",
+    at_most(0.05),
+    _GENERATED,
+    "Best locale minus worst.",
+    optional=True,
+    indirect=True,
+)
 def _locale_delta(evidence: Evidence, limit: Limit) -> Measure:
     accuracy = evidence.metrics.locale_accuracy
     best = max(accuracy.values(), default=0)
@@ -80,7 +82,7 @@ def _money_error_rate(evidence: Evidence, limit: Limit) -> Measure:
     return limit.worst(parts, detail, "no amount is scored")
 
 
-@gate("max_date_swap_rate", at_most(0), _GENERATED, "Per locale.")
+@gate("max_date_swap_rate", at_most(0), _GENERATED, "Per locale.", indirect=True)
 def _date_swap_rate(evidence: Evidence, limit: Limit) -> Measure:
     if not evidence.scores.gives_fields:
         return Measure(None, "the extractor gives no fields, so it cannot exchange day and month")
@@ -121,7 +123,9 @@ def _row_precision(evidence: Evidence, limit: Limit) -> Measure:
     return limit.worst(parts, detail, empty if partial else "no row is scored")
 
 
-@gate("max_arithmetic_error_rate", at_most(0), None, "Answers that may fail to add up.")
+@gate(
+    "max_arithmetic_error_rate", at_most(0), None, "Answers that may fail to add up.", indirect=True
+)
 def _arithmetic_error_rate(evidence: Evidence, limit: Limit) -> Measure:
     checked = {
         call: any(scored.arithmetic.values())

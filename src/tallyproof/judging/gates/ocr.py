@@ -1,6 +1,6 @@
 """Gates on OCR output: what must hold of any answer, and how its text may change with the page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec.structs import replace
@@ -15,11 +15,13 @@ from tallyproof.judging.gates.table import (
     at_most,
     gate,
 )
+from tallyproof.judging.pairing import Place, pair_along
 from tallyproof.model.answers import CLEAN, Answer, Call
 from tallyproof.model.result import Offender
 from tallyproof.scoring.cer import field_edits, normal_lines
 from tallyproof.scoring.metrics import rounded
 from tallyproof.scoring.ocr_invariants import boxes_inside, valid_confidence
+from tallyproof.scoring.scores import Scored
 
 _STANDARD_NOISE = ["noise:0.02", "noise:0.15"]
 
@@ -94,7 +96,7 @@ def _empty_text_rate(evidence: Evidence, limit: Limit) -> Measure:
 def _rotation_cer(evidence: Evidence, limit: Limit) -> Measure:
     parts = [
         _at(turned.answer.call, drift)
-        for clean, turned in evidence.pairs(CLEAN, evidence.turned)
+        for clean, turned in _pairs(evidence, CLEAN, evidence.turned)
         if (drift := _drift(clean.answer.text or "", turned.answer.text or "")) is not None
     ]
     detail = f"the CER of the rotated text against the clean text, worst of {len(parts)}"
@@ -159,10 +161,20 @@ def _answers(evidence: Evidence) -> Iterator[Answer]:
     return (scored.answer for scored in evidence.scores.answers.values())
 
 
+def _pairs(evidence: Evidence, base: str, others: list[str]) -> Iterable[tuple[Scored, Scored]]:
+    """Each answer under one of the other conditions, after its counterpart under `base`."""
+    answers = {
+        Place(call.case, call.locale, call.condition, repeat=call.repeat): scored
+        for call, scored in evidence.scores.answers.items()
+    }
+    changed = {place: one for place, one in answers.items() if place.condition in others}
+    return pair_along(answers, changed, condition=base).values()
+
+
 def _cer_pairs(
     evidence: Evidence, base: str, others: list[str]
 ) -> Iterator[tuple[Call, float, float]]:
-    for first, second in evidence.pairs(base, others):
+    for first, second in _pairs(evidence, base, others):
         if first.reading.cer is not None and second.reading.cer is not None:
             yield second.answer.call, first.reading.cer, second.reading.cer
 

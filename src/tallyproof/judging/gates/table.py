@@ -1,16 +1,15 @@
 """The table of gates. A gate's flag, keyword, setting and wording all come from its entry."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec.structs import replace
 
-from tallyproof.judging.pairing import Place, pair_along
 from tallyproof.model.codec import Record
 from tallyproof.model.conditions import kind_of
 from tallyproof.model.result import Bound, Finding, Metrics, Offender, Shows
 from tallyproof.model.settings import Settings
-from tallyproof.scoring.scores import Scored, Scores
+from tallyproof.scoring.scores import Scores
 
 
 class Evidence(Record, frozen=True):
@@ -20,15 +19,6 @@ class Evidence(Record, frozen=True):
     findings: tuple[Finding, ...]
     settings: Settings
     field_limits: dict[str, float]  # the least accuracy, for each field or column that has its own
-
-    def pairs(self, base: str, others: Collection[str]) -> Iterable[tuple[Scored, Scored]]:
-        """Each answer under one of the other conditions, after its counterpart under `base`."""
-        answers = {
-            Place(call.case, call.locale, call.condition, repeat=call.repeat): scored
-            for call, scored in self.scores.answers.items()
-        }
-        changed = {place: one for place, one in answers.items() if place.condition in others}
-        return pair_along(answers, changed, condition=base).values()
 
     def of_kind(self, kind: str) -> list[str]:
         return [name for name in self.conditions if name.partition(":")[0] == kind]
@@ -110,6 +100,8 @@ class GateKind(Record, frozen=True):
     # Its flag tunes a gate that the run may or may not have, so one setting can serve every run.
     optional: bool
     shows: Shows
+    per_field: bool  # a field's own min-accuracy switches it on, for that field
+    indirect: bool  # an extractor that is never right can keep it
 
     def limit(self, value: float | None) -> Limit:
         if value is None:
@@ -128,10 +120,16 @@ def gate(
     *,
     optional: bool = False,
     shows: Shows = "accuracy",
+    per_field: bool = False,
+    indirect: bool = False,
 ) -> Callable[[Measuring], Measuring]:
     def add(measure: Measuring) -> Measuring:
         GATES[name] = GateKind(
-            name, default, when, help, measure, optional or shows != "accuracy", shows
+            *(name, default, when, help, measure),
+            optional=optional or shows != "accuracy",
+            shows=shows,
+            per_field=per_field,
+            indirect=indirect or shows == "stability",
         )
         return measure
 

@@ -50,5 +50,5 @@ def disputes(
         for one in shown
     ]
     table = Table(["document", "field", *shown[0].answers], rows, figures=False)
-    advice = note(f"To settle them: {label_command(runs)}")
+    advice = note(f"To settle them: {label_command(runs, audience)}")
     return Section("Disputes", [table, *rest, advice])

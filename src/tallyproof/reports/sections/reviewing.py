@@ -1,5 +1,6 @@
 """What a person should look at: the review queue, and labels that may be slips."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -36,7 +37,7 @@ def _row(entry: Verdict | Waiting, min_confidence: float) -> list[Line]:
     return [misses.document_name(one.call), one.field, *values, reason]
 
 
-def without_labels(run: JudgedRun) -> Section:
+def without_labels(run: JudgedRun, audience: Audience) -> Section:
     result, min_confidence = run.result, run.settings.min_confidence
     if not result.unlabelled:
         return Section("Without labels", [])
@@ -44,12 +45,14 @@ def without_labels(run: JudgedRun) -> Section:
     documents = wording.counted(len({one.case for one in result.unlabelled}), "document")
     waiting = len(queued_unlabelled(result, min_confidence))
     text = f"Not scored: {fields} in {documents}. In the review queue: {waiting:,}."
-    advice = note(f"To label them from these answers: {label_command([run])}")
+    advice = note(f"To label them from these answers: {label_command([run], audience)}")
     return Section("Without labels", [Item(text), advice])
 
 
-def label_command(runs: Sequence[JudgedRun]) -> str:
-    return " ".join(["tallyproof label CORPUS", *(f"--from {run.record.id}" for run in runs)])
+def label_command(runs: Sequence[JudgedRun], audience: Audience) -> str:
+    """A folder's name may be a customer's, so it stays on this machine."""
+    corpus = shlex.quote(runs[0].record.corpus) if runs and audience.sees_values else "CORPUS"
+    return " ".join(["tallyproof label", corpus, *(f"--from {run.record.id}" for run in runs)])
 
 
 def suspect_labels(found: Sequence[SuspectLabel], audience: Audience, *, quotes: bool) -> Section:
