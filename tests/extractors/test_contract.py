@@ -89,7 +89,7 @@ def test_reserved_keys_stand_apart_unless_they_are_asked_for():
     ("reply", "kind"),
     [
         (None, "invalid reply"),
-        ('{"total": 5}', "invalid reply"),
+        ("total: 5", "invalid reply"),
         ([{}, {}], "invalid reply"),
         ({"total": object()}, "invalid reply"),
         ({"total": "\ud800"}, "invalid reply"),

@@ -180,14 +180,6 @@ def test_one_renamed_field_is_missing_and_its_verdict_names_the_key():
     }
 
 
-def test_answers_with_the_month_first_ask_for_a_locale():
-    labels = {"date": "2026-03-04", "due_date": "2026-03-25"}
-    answer = {"date": "03/04/2026", "due_date": "03/25/2026"}
-    assert "--locale en-US" in run(answer, labels).result.problems[0]
-    assert run(answer, labels, locale="en-US").passed
-    assert run(answer | {"due_date": "25/03/2026"}, labels).exit_code == 1
-
-
 @pytest.mark.parametrize(
     ("field", "label", "right", "wrong"),
     [

@@ -15,7 +15,7 @@ from tallyproof.extractors.error_bodies import complaint
 from tallyproof.extractors.failures import failure_of, users_code
 from tallyproof.extractors.identity import default_description, own_description
 from tallyproof.extractors.options import Options
-from tallyproof.extractors.replies import WithUsage, check_limits, invalid, make_plain
+from tallyproof.extractors.replies import WithUsage, check_limits, invalid, make_plain, opened
 from tallyproof.extractors.waiting import awaited
 from tallyproof.model.answers import RESERVED_KEYS, Answer, Call, Description
 from tallyproof.model.corpus import Field
@@ -97,7 +97,8 @@ class Extractor:
                 reply = awaited(reply)
             seconds = time.perf_counter() - started
             paid = make_plain(reply.usage) if isinstance(reply, WithUsage) else None
-            return self._read(make_plain(reply), call, field_list, seconds, paid)
+            plain = opened(make_plain(reply), field_list)
+            return self._read(plain, call, field_list, seconds, paid)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

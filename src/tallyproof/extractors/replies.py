@@ -3,8 +3,8 @@
 import dataclasses
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -19,6 +19,9 @@ from tallyproof.errors import CallError
 from tallyproof.model.codec import encode, exact
 from tallyproof.model.nesting import MAX_DEPTH, MAX_ROWS, flatten
 from tallyproof.model.wrapper import has_value
+from tallyproof.schema.keys import field_key
+from tallyproof.schema.locating import json_within, unfenced
+from tallyproof.schema.vocabulary import ENVELOPES
 
 MAX_ANSWER_BYTES = 10_000_000
 # Before its mapping, a vendor's reply may carry every word's outline and the page images.
@@ -28,6 +31,7 @@ MAX_FIELDS = 20_000
 MAX_VALUE_LENGTH = 400_000
 
 _MAX_EXPONENT = 400
+_ENVELOPES = frozenset(ENVELOPES)
 # A data URI, and base64 of the first bytes of a PNG, a JPEG and a PDF.
 _IMAGE_STARTS = ("data:image/", "data:application/pdf", "iVBORw0KGgo", "/9j/", "JVBERi0")
 
@@ -74,6 +78,36 @@ def parse_json(data: bytes | str) -> Any:
         raise invalid(f"is not JSON ({where})" if data.strip() else "is empty") from None
     except (ValueError, ArithmeticError):
         raise invalid("is not JSON in UTF-8, or holds a number of absurd size") from None
+
+
+def parse_reply(data: bytes | str) -> Any:
+    """JSON as a program, a service or a model writes it: with or without a code fence."""
+    if isinstance(data, bytes) and b"```" in data:
+        with suppress(UnicodeError):  # which `parse_json` reports
+            data = data.decode("utf-8-sig")
+    return parse_json(unfenced(data) if isinstance(data, str) else data)
+
+
+def opened(reply: Any, asked: Collection[str], depth: int = 0) -> Any:
+    """A plain reply whose strings of JSON are parsed, at the top and in its envelopes.
+
+    Code that calls a model often hands on the string that it got. `asked` names no envelope.
+    """
+    if isinstance(reply, str):
+        inner = json_within(reply)
+        return opened(make_plain(parse_json(inner), depth), asked, depth) if inner else reply
+    if isinstance(reply, list) and len(reply) == 1:
+        return [opened(reply[0], asked, depth + 1)]
+    if not isinstance(reply, dict):
+        return reply
+    inside = {}
+    for key, value in reply.items():
+        if not isinstance(value, str | dict | list) or field_key(key) not in _ENVELOPES:
+            continue
+        if all(field_key(name).partition(".")[0] != field_key(key) for name in asked):
+            with suppress(CallError):  # a reply that was cut short stays the string that it is
+                inside[key] = opened(value, asked, depth + 1)
+    return reply | inside if inside else reply
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from tallyproof.locales import date_readings
-from tallyproof.model.corpus import NO_LOCALE
+from tallyproof.model.settings import Settings
 from tallyproof.schema.locating import json_within
 from tallyproof.schema.schema import Schema
-from tallyproof.scoring.scores import Scores
-from tallyproof.scoring.verdicts import NO_ORDER
+from tallyproof.scoring.doubts import Answered, find_doubts
+from tallyproof.scoring.parsed import as_case_needs
+from tallyproof.scoring.scores import Scores, rules_for
 
 _SHOWN = 12
 # A key that is spelt otherwise may be a value from a document.
@@ -20,9 +20,9 @@ def renamed_fields(scores: Scores) -> dict[str, str]:
     return {name: other for one in located for name, other in one.renamed.items()}
 
 
-def why_unscorable(scores: Scores) -> list[str]:
+def why_unscorable(scores: Scores, settings: Settings) -> list[str]:
     """The problem, if verdicts on these answers would say nothing of the extractor."""
-    return _json_as_text(scores) or _other_names(scores) or _month_first(scores)
+    return _json_as_text(scores) or _other_names(scores) or _read_two_ways(scores, settings)
 
 
 def _json_as_text(scores: Scores) -> list[str]:
@@ -37,17 +37,18 @@ def _json_as_text(scores: Scores) -> list[str]:
     ]
 
 
-def _month_first(scores: Scores) -> list[str]:
-    """Dates that fail only for being read day first, where all others have the month first."""
-    if not any(verdict.note == NO_ORDER for verdict in scores.verdicts):
-        return []
-    given = (v.got for v in scores.verdicts if v.locale == NO_LOCALE and isinstance(v.got, str))
-    orders = {frozenset(date_readings(text)) - {"YMD"} for text in given}
-    if frozenset({"MDY"}) not in orders or frozenset({"DMY"}) in orders:
-        return []
+def _read_two_ways(scores: Scores, settings: Settings) -> list[str]:
+    documents, answers = scores.corpus.documents(), []
+    for call, scored in scores.answers.items() if scores.gives_fields else ():
+        case = documents[call.case, call.locale][0]
+        rules = rules_for(
+            scores.corpus, case, call.locale, settings.amount_tolerance, settings.canonical
+        )
+        answers.append(Answered(case, as_case_needs(scores.fields, case), scored.parsed, rules))
+    doubts = Counter((doubt.path, doubt.why) for doubt in find_doubts(answers, settings.field))
     return [
-        "The answers' dates have the month first, and with no locale 03/04/2026 is read as "
-        "3 April. Pass the documents' --locale, such as --locale en-US."
+        f'{count:,} of the answers for "{path}" cannot be scored: {why}'
+        for (path, why), count in doubts.items()
     ]
 
 

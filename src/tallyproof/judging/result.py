@@ -52,7 +52,7 @@ def judge(
     provenance = _provenance(record, settings, corpus)
     errors = group_errors(answers, corpus.control, scores.answers)
     gaps = tuple(_gaps(record, planned, len(answers), errors))
-    problems = gaps or tuple(why_unscorable(scores) or unmeasured)
+    problems = gaps or tuple(why_unscorable(scores, settings) or unmeasured)
     result = Result(
         schema_version=SCHEMA_VERSION,
         passed=_passed(gates, problems),

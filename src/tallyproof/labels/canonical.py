@@ -128,7 +128,8 @@ def _unreadable(column: Column, field: Field, cell: Cell) -> str:
         )
     name = f'"{column.path}"' if re.search(r"[^\w-]", column.path, re.ASCII) else column.path
     article = "an" if field.type[0] in "aeiou" else "a"
+    other = "percentage" if type_of(field).is_money and "%" in str(cell.value) else "text"
     return (
         f"{quoted(cell.value)} is not {article} {field.type}. Correct it, leave it empty, or set "
-        f'[field.{name}] type = "text" in tallyproof.toml.'
+        f'[field.{name}] type = "{other}" in tallyproof.toml.'
     )

@@ -31,7 +31,8 @@ _NOT_OF_THE_DOCUMENT = re.compile(
     r"|lines|paragraphs|boxes|bboxes|polygons|(raw|full|ocr) text|text|markdown|hocr"
 )
 _ENVELOPE_DEPTH = 3
-_JSON_OBJECT = re.compile(r'(?:\[\s*)?\{\s*"[^"]+"\s*:')
+_JSON_OBJECT = re.compile(r'(?:\[\s*)?\{\s*(?:"[^"]+"\s*:|\}\s*\]?$)')
+_JSON_START = re.compile(r'\s*[{\["]')
 
 
 class Located(NamedTuple):
@@ -115,12 +116,20 @@ def envelopes(answer: Mapping[str, Any], fields: Sequence[Field] = ()) -> list[d
     return levels
 
 
+def unfenced(text: str) -> str:
+    """What a model's code fence holds. JSON that has a fence within a value is left whole."""
+    start, end = text.find("```"), text.rfind("```")
+    if start < 0 or _JSON_START.match(text):
+        return text
+    inner = text[start + 3 : end if end > start else None]
+    return inner[4:] if inner[:4].lower() == "json" else inner
+
+
 def json_within(value: Any) -> str | None:
     """What looks like a JSON object in a model's reply that was kept as a string."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or "{" not in value:
         return None
-    _, fence, rest = value.partition("```")
-    inner = (rest.partition("```")[0].removeprefix("json") if fence else value).strip()
+    inner = unfenced(value).strip()
     return inner if _JSON_OBJECT.match(inner) else None
 
 

@@ -17,6 +17,7 @@ from tallyproof.corpus.readers.raw_case import NamesNoDocument, RawCase
 from tallyproof.corpus.readers.text import label_object, parse_json, read_text
 from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels
+from tallyproof.schema.locating import json_within
 from tallyproof.schema.values import as_text
 
 Records = dict[str, dict[str, Any]]  # by their place
@@ -63,7 +64,8 @@ def _keyed_entries(content: dict[str, Any], where: str, context: Context) -> lis
     for name, values in content.items():
         place = f'{where}, "{name}"'
         with context.remarks.collecting():
-            entries.append(record_entry(name, label_object(values, place), place))
+            own = parse_json(inner, place) if (inner := json_within(values)) else values
+            entries.append(record_entry(name, label_object(own, place), place))
     return entries
 
 

@@ -21,7 +21,7 @@ from tallyproof.extractors.http.complaint import Refusal, complaint_in, read_com
 from tallyproof.extractors.http.faults import Fault, status_fault, transport_fault
 from tallyproof.extractors.http.options import ServiceOptions
 from tallyproof.extractors.http.throttle import Throttle
-from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_json, timed_out, too_large
+from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_reply, timed_out, too_large
 from tallyproof.extractors.waiting import within
 from tallyproof.model.codec import encode
 from tallyproof.version import __version__
@@ -211,7 +211,7 @@ class Endpoint:
                 "HTTP 202",
                 fatal=True,
             )
-        reply = parse_json(body)
+        reply = parse_reply(body)
         if look_for_error and (complaint := complaint_in(reply)):
             raise status_fault(complaint, {})
         return reply

@@ -10,7 +10,7 @@ from tallyproof.extractors.failures import users_code
 from tallyproof.extractors.kind import TIMEOUT, Kind, register
 from tallyproof.extractors.options import Options
 from tallyproof.extractors.programs import run_program, split_command
-from tallyproof.extractors.replies import parse_json
+from tallyproof.extractors.replies import parse_reply
 from tallyproof.model.answers import Description
 from tallyproof.model.codec import digest
 
@@ -55,7 +55,7 @@ class CommandExtractor:
             file.join(part.replace("{fields}", fields) for part in word.split("{file}"))
             for word in self._words
         ]
-        return parse_json(run_program(words, self._timeout, self._directory))
+        return parse_reply(run_program(words, self._timeout, self._directory))
 
 
 register(Kind(forms=("command:PROGRAM {file}",), build=CommandExtractor))

@@ -13,14 +13,12 @@ from tallyproof.corpus.files import file_sha256
 from tallyproof.errors import CallError, DataError, UsageError
 from tallyproof.extractors.kind import Kind, register
 from tallyproof.extractors.options import Options
-from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_json, too_large
+from tallyproof.extractors.replies import MAX_REPLY_BYTES, parse_reply, too_large
 from tallyproof.model.answers import Description
 from tallyproof.model.codec import digest
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.settings import Settings
 from tallyproof.schema.keys import field_key
-from tallyproof.schema.locating import json_within
-from tallyproof.schema.vocabulary import ENVELOPES
 
 if TYPE_CHECKING:
     from tallyproof.corpus.saved_answers import SavedAnswer
@@ -77,11 +75,11 @@ class SavedAnswers:
         elif answer.content.stat().st_size > MAX_REPLY_BYTES:
             raise too_large(MAX_REPLY_BYTES)
         else:
-            reply = parse_json(answer.content.read_bytes())
+            reply = parse_reply(answer.content.read_bytes())
         fields = {field_key(name).partition(".")[0] for name in (*field_list, *self._labelled)}
         if not isinstance(reply, dict):
             return reply
-        return self._with_usage(_with_json_parsed(reply, fields), fields)
+        return self._with_usage(reply, fields)
 
     def _with_usage(self, reply: dict[str, Any], fields: set[str]) -> dict[str, Any]:
         given = reply.get("usage") or {}
@@ -95,17 +93,6 @@ class SavedAnswers:
         taken = set() if self._is_mapped else {key for key in own if field_key(key) in _RECORDED}
         rest = {key: value for key, value in reply.items() if key not in taken}
         return rest | {"usage": usage} if usage else rest
-
-
-def _with_json_parsed(reply: dict[str, Any], fields: set[str]) -> dict[str, Any]:
-    """A model's reply is often saved as the string that it came as."""
-    opened = dict(reply)
-    for key, value in reply.items():
-        is_envelope = field_key(key) in ENVELOPES and field_key(key) not in fields
-        if is_envelope and (inner := json_within(value)):
-            with suppress(CallError):  # a reply that was cut short stays the string that it is
-                opened[key] = parse_json(inner)
-    return opened
 
 
 def _recorded(values: Mapping[str, Any]) -> dict[str, Any]:

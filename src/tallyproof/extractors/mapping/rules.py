@@ -12,7 +12,7 @@ from jmespath.parser import ParsedResult
 
 from tallyproof.errors import CallError, UsageError
 from tallyproof.extractors.mapping.functions import FUNCTIONS
-from tallyproof.extractors.replies import make_plain
+from tallyproof.extractors.replies import make_plain, opened
 from tallyproof.model.codec import Record, digest, encode
 from tallyproof.model.corpus import Field
 from tallyproof.schema.keys import field_key
@@ -73,6 +73,8 @@ class ReplyMapping:
                 "reply does not fit the mapping",
             )
         root = self._search("root", self._root, data)
+        if isinstance(root, str):
+            root = msgspec.json.decode(encode(opened(root, self._sources)))
         if root is None and not self._vendor:
             raise CallError(
                 f"The reply has nothing at the root of the {self._name} mapping.",

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tallyproof.extractors.replies import invalid, parse_json
+from tallyproof.extractors.replies import invalid, opened, parse_reply
 from tallyproof.extractors.vision.strict import options_of, strict_schema, types_of
 from tallyproof.model.codec import Record, digest, encode
 from tallyproof.model.corpus import Field
@@ -31,7 +31,6 @@ _MEANINGS = {
 }
 # Some servers leave a model's reasoning in the content, and its template may hold the opening tag.
 _REASONING = re.compile(r"\A(?!\s*[{`]).*</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
-_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class Question(Record, frozen=True):
@@ -44,8 +43,7 @@ class Question(Record, frozen=True):
 
     def read(self, content: str) -> dict[str, Any]:
         """The fields in a model's words. A server can drop the schema and still answer 200."""
-        fenced = None if content.lstrip().startswith("{") else _FENCE.search(content)
-        reply = parse_json(fenced[1] if fenced else content)
+        reply = opened(parse_reply(content), self.schema["properties"])
         if not isinstance(reply, dict):
             raise invalid("does not follow the schema: an object is expected")
         return _members(reply, self.schema, self.schema.get("$defs", {}))

@@ -157,7 +157,7 @@ class FieldType:
     def tolerance(self, field: Field, rules: Rules) -> Decimal | int:
         return 0
 
-    def near_keys(self, key: str) -> Sequence[str] | None:
+    def near_keys(self, key: str, has_units: bool) -> Sequence[str] | None:
         """The other keys that `same` may accept for a label's. None if it may accept any."""
         return ()
 

@@ -166,7 +166,7 @@ class DateAndTime(Date):
         iso = f"{value.read}T{clock}"
         return parsed(iso, text, iso, rules, printed=value.printed_form, unit=offset)
 
-    def near_keys(self, key: str) -> Sequence[str] | None:
+    def near_keys(self, key: str, has_units: bool) -> Sequence[str] | None:
         return () if "T" in key else None
 
     def same(self, key: Key, unit: str | None, got: Value, field: Field, rules: Rules) -> bool:

@@ -80,6 +80,15 @@ class Number(Figure):
     def canonical(self, label: RawLabel, value: Any) -> str | None:
         return spelt_figure(value, 0)
 
+    def near_keys(self, key: str, has_units: bool) -> Sequence[str] | None:
+        return _shifted(key) if has_units else ()
+
+    def same(self, key: Key, unit: str | None, got: Value, field: Field, rules: Rules) -> bool:
+        """A percent sign on either side makes both a rate, whatever the field is called."""
+        if unit == PERCENT or (unit is None and got.unit == PERCENT):
+            return _same_rate(key, unit, got, self.tolerance(field, rules))
+        return super().same(key, unit, got, field, rules)
+
 
 @field_type
 class Percentage(Number):
@@ -118,21 +127,28 @@ class Percentage(Number):
             if id(label) in marked or id(label.labels) in in_percent
         ]
 
-    def near_keys(self, key: str) -> Sequence[str] | None:
-        return [number_key(plain(Decimal(key).scaleb(shift))) for shift in (2, -2)]
+    def near_keys(self, key: str, has_units: bool) -> Sequence[str] | None:
+        return _shifted(key)
 
     def same(self, key: Key, unit: str | None, got: Value, field: Field, rules: Rules) -> bool:
-        if not (isinstance(key, str) and isinstance(got.key, str)):
-            return key == got.key
-        labelled, given = _as_percent(Decimal(key), unit), _as_percent(Decimal(got.key), got.unit)
-        if len(labelled) == len(given):  # where both could be fractions, both are or neither is
-            labelled, given = labelled[-1:], given[-1:]
-        tolerance = self.tolerance(field, rules)
-        is_close = any(close(one, other, tolerance) for one, other in product(labelled, given))
-        return is_close and got.unit in (None, PERCENT)
+        return _same_rate(key, unit, got, self.tolerance(field, rules))
 
     def is_in(self, text: SearchableText, label: str, field: Field, rules: Rules) -> bool | None:
         return text.has_rate(_as_percent(Decimal(label), None))
+
+
+def _shifted(key: str) -> list[str]:
+    return [number_key(plain(Decimal(key).scaleb(shift))) for shift in (2, -2)]
+
+
+def _same_rate(key: Key, unit: str | None, got: Value, tolerance: Decimal | int) -> bool:
+    if not (isinstance(key, str) and isinstance(got.key, str)):
+        return key == got.key
+    labelled, given = _as_percent(Decimal(key), unit), _as_percent(Decimal(got.key), got.unit)
+    if len(labelled) == len(given):  # where both could be fractions, both are or neither is
+        labelled, given = labelled[-1:], given[-1:]
+    is_close = any(close(one, other, tolerance) for one, other in product(labelled, given))
+    return is_close and got.unit in (None, PERCENT)
 
 
 def _as_percent(number: Decimal, unit: str | None) -> list[Decimal]:

@@ -100,7 +100,8 @@ def _right_cells(
             continue
         label = row[name]
         key = type_.key(label, column) if by_key and isinstance(label, str) else None
-        near = type_.near_keys(key) if isinstance(key, str) else ()
+        with_unit = has_units or table.has_unit(number, column)
+        near = type_.near_keys(key, with_unit) if isinstance(key, str) else ()
         found, is_sure = places.get(key, 0), True
         has_aliases = table.has_any_aliases and table.has_aliases(number, column)
         if not by_key or near is None or (near and tolerance) or has_aliases:

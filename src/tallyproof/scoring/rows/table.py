@@ -48,6 +48,12 @@ class Table:
         detail = self._details.get(f"{self._path}.{number}.{column.name}")
         return bool(detail and detail.aliases) or bool(self._row_aliases(number, column))
 
+    def has_unit(self, number: int, column: Field) -> bool:
+        if not self._details:
+            return False
+        detail = self._details.get(f"{self._path}.{number}.{column.name}")
+        return bool(detail and detail.unit)
+
     def is_right(self, number: int, column: Field, got: Value) -> bool:
         label, path = self.rows[number][column.name], f"{self._path}.{number}.{column.name}"
         if column.has_rows:
