@@ -69,6 +69,8 @@ def _ocr(
 
     def timed(side: str, *command: object) -> Callable[[], float]:
         def once() -> float:
+            # Pages that an earlier round has read would cost this one nothing.
+            shutil.rmtree(folder / ".tallyproof/words", ignore_errors=True)
             seconds, _, printed[side] = time_command(
                 command, folder, (0, 1) if side == "ours" else (0,)
             )

@@ -25,6 +25,7 @@ class Kind(Record, frozen=True, kw_only=True):
     jobs: int | None = 1  # None: every core
     repeats: int = 1
     sees_pixels_only: bool = True
+    keeps_words: bool = False  # it reads scans as `pages.words` does, and has `keep_words`
     # Set for stored answers, which are the same whatever the page looks like. It is given the
     # built extractor and every document's path before any call, and refuses unusable answers.
     check_stored: Callable[[Any, Settings, Iterable[Path], Corpus], None] | None = None

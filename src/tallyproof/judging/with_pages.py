@@ -1,6 +1,8 @@
 """What the words of a user's own pages add to a result. The gates have been applied by then."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -10,6 +12,7 @@ from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import CONTROL_EDIT, Case, Corpus, Document, Field
 from tallyproof.model.pages import Page, Words, words_key
 from tallyproof.model.result import OffPage, PagesRead, Result, Tally
+from tallyproof.model.settings import PAGES_READ, SCANS_READ
 from tallyproof.model.verdicts import Verdict
 from tallyproof.pages.finding import Finder
 from tallyproof.pages.sheet import Sheet
@@ -23,27 +26,33 @@ from tallyproof.scoring.causes.on_page import (
 from tallyproof.scoring.causes.table import CALL_FAILED
 from tallyproof.scoring.scores import Scored, Scores
 
-PageReader = Callable[[Sequence[Document]], Words]
 Key = tuple[str, str]  # case and locale
 
 # The page adds little to an answer that only lacks values, so a report's worth of those are read.
 _ONLY_LACKING = 40
 
 
-def with_pages(result: Result, scores: Scores, limit: int, read: PageReader) -> Result:
+class PageReader(Protocol):
+    def __call__(self, documents: Sequence[Document]) -> Words: ...
+
+    def scans_in(self, documents: Sequence[Document]) -> list[int]:
+        """How many pages of each would cost OCR. It must not depend on what a cache holds."""
+
+
+def with_pages(result: Result, scores: Scores, limit: int | None, read: PageReader) -> Result:
     """Only causes, notes, findings and `pages` change."""
     corpus = scores.corpus
-    if corpus.generated or not limit:
+    if corpus.generated or limit == 0:
         return result
     documents = corpus.documents()
     wanted = [key for key in _wanted(scores) if documents[key][1].page_count]
-    chosen = []
-    for key in wanted:
-        if (pages := len(documents[key][1].page_numbers)) <= limit:
-            chosen.append(key)
-            limit -= pages
     if not wanted:
         return result
+    sizes = (len(documents[key][1].page_numbers) for key in wanted)
+    chosen = within = list(_within(limit or PAGES_READ, wanted, sizes))
+    if limit is None:
+        scans = read.scans_in([documents[key][1] for key in within])
+        chosen = list(_within(SCANS_READ, within, scans))
     words = read([documents[key][1] for key in chosen])
     found = {key: words.get(words_key(documents[key][1])) for key in chosen}
     sheets = {
@@ -53,10 +62,12 @@ def with_pages(result: Result, scores: Scores, limit: int, read: PageReader) -> 
     }
     checked = list(_unlabelled_values(scores, sheets))
     off_page = tuple(value for value, is_off in checked if is_off)
+    if unread := sum(any(p.source == "unread" for p in pages or ()) for pages in found.values()):
+        unread += len(within) - len(chosen)  # without the extra, a higher limit would not help
     summary = PagesRead(
         documents=len(sheets),
-        needing_ocr=sum(any(p.source == "unread" for p in pages or ()) for pages in found.values()),
-        over_limit=len(wanted) - len(chosen),
+        needing_ocr=unread,
+        over_limit=len(wanted) - len(within if unread else chosen),
         not_on_page=Tally(len(off_page), len(checked)) if checked else None,
         off_page=off_page,
     )
@@ -72,10 +83,16 @@ def sheet_of(pages: Sequence[Page], corpus: Corpus, case: Case, document: Docume
     return Sheet(Finder(pages, locale_profile(document.locale, corpus.profiles), case.currency))
 
 
+def _within(limit: int, keys: Sequence[Key], costs: Iterable[int]) -> Iterator[Key]:
+    for key, cost in zip(keys, costs, strict=True):
+        if cost <= limit:
+            limit -= cost
+            yield key
+
+
 def _wanted(scores: Scores) -> list[Key]:
     """The documents to read, the most telling first."""
     failed = [v for v in scores.verdicts if not v.correct and CALL_FAILED not in v.causes]
-    failed.sort(key=lambda verdict: verdict.condition != CLEAN)
     wrong = _documents([verdict for verdict in failed if verdict.got is not None])
     lacking = [key for key in _documents(failed) if key not in wrong]
     unlabelled = (key for key, scored in _unlabelled(scores) if any(_values(scored, scores.fields)))
@@ -99,7 +116,15 @@ def _controls(corpus: Corpus, invented: list[Verdict]) -> list[Key]:
 
 
 def _documents(verdicts: list[Verdict]) -> dict[Key, None]:
-    return dict.fromkeys((verdict.case, verdict.locale) for verdict in verdicts)
+    """Those that fail when clean come first. The kinds of failure take turns, so each is seen."""
+    seen: Counter[object] = Counter()
+
+    def turn(verdict: Verdict) -> tuple[bool, int]:
+        kind = (verdict.condition, verdict.field, verdict.causes)
+        seen[kind] += 1
+        return verdict.condition != CLEAN, seen[kind]
+
+    return dict.fromkeys((v.case, v.locale) for v in sorted(verdicts, key=turn))
 
 
 def _unlabelled(scores: Scores) -> Iterator[tuple[Key, Scored]]:

@@ -53,6 +53,10 @@ _SPECS = (
 _JOBS = "Calls at a time. [regex, ocr, tesseract: every core; llm, https: 8; else 1]"
 
 
+# By default. OCR takes about half a second a page, and a text layer a few milliseconds.
+PAGES_READ, SCANS_READ = 500, 40
+
+
 class Settings(Record, frozen=True, kw_only=True, omit_defaults=True):
     """None means "not given": the default then depends on the corpus or the extractor."""
 
@@ -91,9 +95,14 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True):
     ] = ()
     name: Annotated[str | None, Flag("scope", "NAME", "A name to find the run by.")] = None
     max_pages_read: Annotated[
-        Annotated[int, Meta(ge=0)],
-        Flag("scope", "N", "Read at most N of your own pages, to name causes. [500]"),
-    ] = 500
+        Annotated[int, Meta(ge=0)] | None,
+        Flag(
+            "scope",
+            "N",
+            "Read at most N of your own pages, to name causes. "
+            f"[{PAGES_READ}, of which {SCANS_READ} by OCR]",
+        ),
+    ] = None
 
     limit: Annotated[
         Count | None, Flag("run", "N", "Run a sample of N cases, the same one each time.")

@@ -9,6 +9,7 @@ from threading import Lock
 from tallyproof.imaging.picture import Pixels
 from tallyproof.model.pages import Page, Word, around, part_of
 from tallyproof.ocr import load_engine
+from tallyproof.ocr.engine import Scan
 
 _APART = 0.15  # in heights of a line, between boxes that already have a margin
 _LOADING = Lock()
@@ -30,7 +31,11 @@ def read_scan(image: Pixels, number: int) -> Page:
         return Page(number, width, height, "ocr")
     with _LOADING:
         engine = load_engine("ocr")
-    scan = engine.scan(image)
+    return page_of(engine.scan(image), number, width, height)
+
+
+def page_of(scan: Scan, number: int, width: int, height: int) -> Page:
+    """`scan` is by the `ocr` engine."""
     found = zip(scan.boxes, scan.confidences, strict=True)
     lines = [
         [

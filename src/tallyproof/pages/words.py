@@ -9,7 +9,7 @@ A scan is "unread" without the [ocr] extra. `pages.finding` finds values among t
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -31,11 +31,17 @@ _MOST_THREADS = 8
 
 
 def read_words(
-    source: Path | bytes, pages: Sequence[int] = (), *, cache: Path | None = None, ocr: bool = True
+    source: Path | bytes,
+    pages: Sequence[int] = (),
+    *,
+    cache: Path | None = None,
+    ocr: bool = True,
+    scanned: Sequence[Page] = (),
 ) -> list[Page]:
     """Pages by number, from 1 (all, by default). Raises DataError if the file cannot be read.
 
-    `cache` is a private folder that keeps each page under the hash of the file's content.
+    `cache` is a private folder that keeps each page under the hash of the file's content. `scanned`
+    has what OCR makes of every page, where that is already known.
     """
     with opened(source) as document:
         data = source.read_bytes() if isinstance(source, Path) else source
@@ -45,7 +51,7 @@ def read_words(
             file = cache and cache / f"{name}-{index + 1}.json"
             page = _recall(file) if file else None
             if page is None:
-                page = _read(document, index, ocr)
+                page = _read(document, index, ocr, scanned)
                 if file and page.source != "unread":
                     _keep(file, page)
             read.append(page)
@@ -54,7 +60,7 @@ def read_words(
 
 def read_many(
     documents: Iterable[tuple[Path, Sequence[int]]], *, cache: Path | None = None, ocr: bool = True
-) -> Iterator[list[Page] | DataError]:
+) -> Generator[list[Page] | DataError, None, None]:
     """`read_words` of each file and its pages, on all cores and in order. An error is given."""
 
     def read(document: tuple[Path, Sequence[int]]) -> list[Page] | DataError:
@@ -67,12 +73,14 @@ def read_many(
         yield from pool.map(read, documents)
 
 
-def _read(document: Pdf | Picture, index: int, ocr: bool) -> Page:
+def _read(document: Pdf | Picture, index: int, ocr: bool, scanned: Sequence[Page]) -> Page:
     if isinstance(document, Pdf):
         with document.page(index) as handle:
             page = read_text_layer(handle, index + 1)
     else:
         page = Page(index + 1, *document.size(index), "unread")
+    if page.source == "unread" and scanned:
+        return scanned[index]
     if page.source == "unread" and ocr and ocr_version():
         with suppress(UsageError):  # the extra is there only in part
             return read_scan(document.pixels(index, PDF_DPI, False), index + 1)

@@ -51,6 +51,7 @@ class Job(Record, frozen=True, gc=False):
     call: Call
     source: str
     document: Document
+    words_cache: str | None = None  # for a kind that keeps words
 
 
 class Caller(Protocol):
@@ -113,6 +114,8 @@ def _call(extractor: Extractor, setup: Setup, job: Job, scratch: Path, names: li
     try:
         sha256 = job.document.sha256 if path == source else file_sha256(path)
         answer = extractor.answer(job.call, path, names)
+        if job.words_cache and path == source and not answer.error:
+            extractor.target.keep_words(source, Path(job.words_cache))
         return replace(answer, input_sha256=sha256, size=_size(path) if answer.boxes else None)
     except DataError:
         return failed(job, "page damaged", "The extractor removed or damaged its input file.")

@@ -1,13 +1,18 @@
 """Reading the pages that a run's result needs, and keeping their words with the run."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tallyproof.errors import DataError
+from tallyproof.extractors.registry import kind_of
+from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import Document
-from tallyproof.model.pages import Words, words_key
+from tallyproof.model.pages import Page, Words, words_key
+from tallyproof.running.jobs import Job
 from tallyproof.runs.run import Run
 from tallyproof.runs.store import Store
 
@@ -15,38 +20,107 @@ Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 
 
 class RunPages:
-    """Words that the run has saved are used as they are, so that its result can be made again."""
+    """Words that the run has saved are used as they are, so that its result can be made again.
+
+    After Ctrl-C it gives no words, so that the verdict can be saved. The caller raises `stop`.
+    """
 
     def __init__(self, run: Run, store: Store, progress: Progress) -> None:
         self._run, self._store, self._progress = run, store, progress
-        self.used: Words = {}
-
-    def __call__(self, documents: Sequence[Document]) -> Words:
-        wanted = {words_key(document): document for document in documents}
-        words = {
-            key: pages
-            for key, pages in self._run.words.items()
+        self._known = {
+            key: list(pages)
+            for key, pages in run.words.items()
             if all(page.source != "unread" for page in pages)
         }
-        root = self._run.corpus.root
-        unread = [d for key, d in wanted.items() if key not in words and _is_unchanged(root, d)]
-        words |= self._read(root, unread) if unread else {}
-        self.used = {key: words[key] for key in wanted if key in words}
+        self.used: Words = {}
+        self.stop: KeyboardInterrupt | None = None
+
+    def __call__(self, documents: Sequence[Document]) -> Words:
+        with self._stoppable():
+            self._read_text_layers(documents)
+            self._read_scans(documents)
+        keys = () if self.stop else map(words_key, documents)
+        self.used = {key: self._known[key] for key in keys if key in self._known}
         return self.used
 
-    def _read(self, root: Path, documents: list[Document]) -> Words:
+    def scans_in(self, documents: Sequence[Document]) -> list[int]:
+        if _keeps_words(self._run):
+            return [0] * len(documents)
+        with self._stoppable():
+            self._read_text_layers(documents)
+        known = (self._known.get(words_key(document), ()) for document in documents)
+        return [sum(page.source in ("ocr", "unread") for page in pages) for pages in known]
+
+    @contextmanager
+    def _stoppable(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt as stop:
+            if self.stop:
+                raise
+            self.stop = stop
+
+    def _read_text_layers(self, documents: Sequence[Document]) -> None:
+        root, wanted = self._run.corpus.root, {words_key(one): one for one in documents}
+        new = {k: d for k, d in wanted.items() if k not in self._known and _is_unchanged(root, d)}
+        read = self._read([(document, document.pages) for document in new.values()], ocr=False)
+        for key, pages in zip(new, read, strict=False):
+            if not isinstance(pages, DataError):
+                self._known[key] = pages
+
+    def _read_scans(self, documents: Sequence[Document]) -> None:
+        """Page by page, so that a long scan uses every core and does not hold up Ctrl-C."""
+        scans = {
+            (words_key(document), at): (document, (page.number,))
+            for document in documents
+            for at, page in enumerate(self._known.get(words_key(document), ()))
+            if page.source == "unread"
+        }
+        for (key, at), pages in zip(scans, self._read([*scans.values()], ocr=True), strict=False):
+            if isinstance(pages, DataError):
+                self._known.pop(key, None)
+            elif key in self._known:
+                (self._known[key][at],) = pages
+
+    def _read(
+        self, parts: Sequence[tuple[Document, Sequence[int]]], *, ocr: bool
+    ) -> list[list[Page] | DataError]:
+        if self.stop or not parts:
+            return []
         from tallyproof.pages.words import read_many  # loads the imaging libraries
 
-        cache, words = None, {}
-        with suppress(OSError):
-            cache = self._store.words_cache()
-        read = read_many(((root / d.path, d.pages) for d in documents), cache=cache)
-        with self._progress("reading pages") as show:
-            for done, (document, pages) in enumerate(zip(documents, read, strict=True), 1):
-                show(done, len(documents))
-                if not isinstance(pages, DataError):
-                    words[words_key(document)] = pages
-        return words
+        files = ((self._run.corpus.root / document.path, pages) for document, pages in parts)
+        read: list[list[Page] | DataError] = []
+        with (
+            self._progress(f"reading {'scans' if ocr else 'pages'} to name causes") as show,
+            closing(read_many(files, cache=_cache(self._store), ocr=ocr)) as reading,
+        ):
+            show(0, len(parts))
+            for pages in reading:
+                read.append(pages)
+                show(len(read), len(parts))
+        return read
+
+
+def keeping_words(jobs: Iterable[Job], run: Run, store: Store) -> Iterable[Job]:
+    """An extractor that reads a clean page just as `RunPages` would leaves it in the cache."""
+    if not (_keeps_words(run) and (cache := _cache(store))):
+        return jobs
+    folder = str(cache.absolute())
+    return (replace(j, words_cache=folder) if j.call.condition == CLEAN else j for j in jobs)
+
+
+def _keeps_words(run: Run) -> bool:
+    options, settings = run.record.options, run.settings
+    if settings.max_pages_read == 0 or settings.max_side or settings.cluster:
+        return False
+    return bool(options and kind_of(options["spec"]).keeps_words) and not run.corpus.generated
+
+
+def _cache(store: Store) -> Path | None:
+    with suppress(OSError):
+        return store.words_cache()
+    return None
 
 
 def _is_unchanged(root: Path, document: Document) -> bool:

@@ -24,6 +24,7 @@ from tallyproof.running.plan import jobs_for
 from tallyproof.runs import provenance, store
 from tallyproof.runs.failure_log import save_failure_log
 from tallyproof.runs.run import Run
+from tallyproof.runs.words import keeping_words
 
 _log = logging.getLogger("tallyproof")
 _DOCUMENT_CHANGED = Stop(
@@ -65,7 +66,8 @@ def make_calls(
             waiting = calls
             while waiting:
                 known = len(run.history)
-                executor.run(jobs_for(corpus, waiting, replays=replays), keep, budget)
+                jobs = jobs_for(corpus, waiting, replays=replays)
+                executor.run(keeping_words(jobs, run, project.store), keep, budget)
                 goes_on = run.settings.errors_as_wrong and not budget.stopped
                 waiting = _held_back(waiting, run.history[known:]) if goes_on else []
                 if waiting:

@@ -32,5 +32,8 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Ju
         *(repeats, len(calls) - len(run.calls)),
     )
     run.begin(replace(record, repeats=repeats, finished=None), run.corpus, calls)
+    if judged.stop:
+        judged.stop.add_note(f"The answers so far are saved. To go on: {run.how_to_resume}")
+        raise judged.stop
     make_calls(project, run, executor)
     return None

@@ -29,20 +29,24 @@ class Judged(NamedTuple):
     entry: Entry
     words: Words
     needs_repeats: bool  # to tell whether what broke against the baseline is noise
+    stop: KeyboardInterrupt | None  # Ctrl-C while pages were read, which waits for the verdict
 
 
 def judge_run(project: ProjectFolder, run: Run) -> Judged:
     run.save_record(replace(by_current_rules(run), spending=spending(run.ordered_answers())))
     pages = RunPages(run, project.store, project.observer.progress)
     result, entry = judge_now(run, pages)
+    if pages.stop:
+        result = replace(result, pages=None)
+    needs_repeats = False
     if result.complete and (checked := check_against_baseline(run, entry)):
-        return Judged(with_baseline(result, checked), entry, pages.used, checked.needs_repeats)
-    return Judged(result, entry, pages.used, needs_repeats=False)
+        result, needs_repeats = with_baseline(result, checked), checked.needs_repeats
+    return Judged(result, entry, pages.used, needs_repeats, pages.stop)
 
 
 def save_result(project: ProjectFolder, run: Run, judged: Judged | None = None) -> None:
     """`judged` is given where the run has been judged since its last call."""
-    result, entry, words, _ = judged or judge_run(project, run)
+    result, entry, words, _, stop = judged or judge_run(project, run)
     suspects = suspect_labels(run.corpus, run.record.fields, result, words)
     result = replace(result, suspect_labels=suspects)
     queue = review_queue(result, run.settings.min_confidence)
@@ -51,6 +55,12 @@ def save_result(project: ProjectFolder, run: Run, judged: Judged | None = None) 
         write_private(run.folder / store.REVIEW, encode_pretty(queue))
         run.save_words(words)
         run.save_result(result, entry)
+    if stop:
+        stop.add_note(
+            f"The verdict is saved: {result.status}. For the reports: tallyproof rescore {run.id}, "
+            "with --max-pages-read 0 to read no pages."
+        )
+        raise stop
 
 
 @contextmanager

@@ -6,13 +6,14 @@ from typing import Any
 from tallyproof.extractors.finder import Finder
 from tallyproof.imaging.decoding import each_page
 from tallyproof.ocr import load_engine
-from tallyproof.ocr.engine import reply
+from tallyproof.ocr.engine import Scan, reply
 
 
 class OcrExtractor(Finder):
     def __init__(self, engine_name: str = "ocr", language: str | None = None) -> None:
         self._name = engine_name
         self._engine = load_engine(engine_name, language)
+        self._last: list[tuple[Scan, tuple[int, ...]]] = []
         super().__init__(lambda amount: amount.value, tolerant=True)
 
     def describe(self) -> dict[str, Any]:
@@ -26,6 +27,18 @@ class OcrExtractor(Finder):
         }
 
     def extract(self, image_path: Path, field_list: list[str]) -> dict[str, Any]:
-        scans = [self._engine.scan(page) for page in each_page(Path(image_path))]
+        read = [(self._engine.scan(page), page.shape) for page in each_page(Path(image_path))]
+        self._last, scans = read, [scan for scan, _ in read]
         lines = [line for scan in scans for line in scan.lines]
         return reply(scans) | self.fields(lines, field_list)
+
+    def keep_words(self, path: Path, cache: Path) -> None:
+        """Of the file that `ocr` has just read, so that naming causes need not read it again."""
+        from tallyproof.pages.scanned import page_of
+        from tallyproof.pages.words import read_words
+
+        scanned = [
+            page_of(scan, number, width, height)
+            for number, (scan, (height, width, *_)) in enumerate(self._last, 1)
+        ]
+        read_words(path, cache=cache, scanned=scanned)

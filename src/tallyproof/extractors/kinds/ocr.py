@@ -24,7 +24,7 @@ def _build(options: Options, directory: Path) -> Any:
     return OcrExtractor(options.spec, language)
 
 
-register(Kind(forms=("ocr",), build=_build, process=True, jobs=None))
+register(Kind(forms=("ocr",), build=_build, process=True, jobs=None, keeps_words=True))
 register(
     Kind(forms=("tesseract",), build=_build, options=TesseractOptions, process=True, jobs=None)
 )

@@ -1,17 +1,20 @@
 """What came of reading a user's own pages, beside the causes."""
 
 from tallyproof.model.result import PagesRead
+from tallyproof.model.settings import PAGES_READ, SCANS_READ
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Block, Item, Line, Section, Span, Table, note
 
 
-def unread(pages: PagesRead | None, limit: int) -> list[Block]:
+def unread(pages: PagesRead | None, limit: int | None) -> list[Block]:
     if pages is None:
         return []
+    usual = f"pass --max-pages-read for more than {SCANS_READ} scanned pages or {PAGES_READ} in all"
+    way_out = usual if limit is None else f"raise --max-pages-read from {limit}"
     reasons = {
         "scans need the [ocr] extra": pages.needing_ocr,
-        f"raise --max-pages-read from {limit}": pages.over_limit,
+        way_out: pages.over_limit,
     }
     return [
         Item([Span("pages not read", "warn"), f": {wording.counted(count, 'document')}; {reason}"])
