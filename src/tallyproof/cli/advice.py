@@ -1,7 +1,6 @@
 """Why a run could not be judged, as one line on stderr, with a next step that works."""
 
 from collections import Counter
-from pathlib import Path
 
 from tallyproof.cli.console import print_problem
 from tallyproof.model.blame import scored_as_wrong
@@ -27,13 +26,14 @@ def _as_sentence(message: str) -> str:
 
 
 def _details(run: Run) -> list[str]:
+    from tallyproof.reports.terminal import from_here
+
     if not (log := run.folder / FAILURES).exists():
         return []
     places = Counter(a.error.where for a in run.answers.values() if a.error and a.error.where)
     where = ", ".join(place for place, _ in places.most_common(_NAMED_PLACES))
     what = f"The extractor raised at {where}. The traceback" if where else "The full message"
-    shown = log.relative_to(Path.cwd()) if log.is_relative_to(Path.cwd()) else log
-    return [f"{what} is in {shown}"]
+    return [f"{what} is in {from_here(log)}"]
 
 
 def _next_step(run: Run) -> list[str]:

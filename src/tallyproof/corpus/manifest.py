@@ -8,7 +8,7 @@ import msgspec
 
 from tallyproof.corpus.files import Root, file_sha256
 from tallyproof.errors import DataError
-from tallyproof.model.codec import Record, digest, encode_pretty
+from tallyproof.model.codec import Record, as_json_values, digest, encode_pretty
 from tallyproof.model.corpus import Case, Corpus, Field
 
 MANIFEST = "manifest.json"
@@ -27,7 +27,7 @@ class _Contents(Record, frozen=True, kw_only=True):
 
 def manifest_dict(corpus: Corpus) -> dict[str, Any]:
     """The manifest as it reads from JSON."""
-    manifest: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(_manifest(corpus)))
+    manifest: dict[str, Any] = as_json_values(_manifest(corpus))
     return manifest
 
 

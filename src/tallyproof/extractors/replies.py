@@ -17,7 +17,7 @@ import msgspec
 
 from tallyproof.errors import CallError
 from tallyproof.model.codec import encode, exact
-from tallyproof.model.nesting import MAX_DEPTH, MAX_ROWS, flatten
+from tallyproof.model.nesting import MAX_DEPTH, MAX_FIELDS, MAX_ROWS, flatten
 from tallyproof.model.wrapper import has_value
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.locating import json_within, unfenced
@@ -26,7 +26,6 @@ from tallyproof.schema.vocabulary import ENVELOPES
 MAX_ANSWER_BYTES = 10_000_000
 # Before its mapping, a vendor's reply may carry every word's outline and the page images.
 MAX_REPLY_BYTES = 50_000_000
-MAX_FIELDS = 20_000
 # In characters. The product of two numbers of this length is still a Decimal.
 MAX_VALUE_LENGTH = 400_000
 

@@ -13,7 +13,7 @@ from tallyproof.model.corpus import CONTROL_EDIT, Case, Corpus, Document, Field
 from tallyproof.model.pages import Page, Words, words_key
 from tallyproof.model.result import OffPage, PagesRead, Result, Tally
 from tallyproof.model.settings import PAGES_READ, SCANS_READ
-from tallyproof.model.verdicts import Verdict
+from tallyproof.model.verdicts import CALL_FAILED, Verdict
 from tallyproof.pages.finding import Finder
 from tallyproof.pages.sheet import Sheet
 from tallyproof.schema.types import type_of
@@ -23,7 +23,6 @@ from tallyproof.scoring.causes.on_page import (
     must_be_printed,
     with_printed,
 )
-from tallyproof.scoring.causes.table import CALL_FAILED
 from tallyproof.scoring.scores import Scored, Scores
 
 Key = tuple[str, str]  # case and locale

@@ -10,17 +10,10 @@ from tallyproof.labels.columns import Cell
 from tallyproof.labels.odd import Odd, allowance
 from tallyproof.labels.raw import quoted
 from tallyproof.locales import Profile, date_readings
-from tallyproof.model.corpus import Field
+from tallyproof.model.corpus import CONVENTIONS, Field
 from tallyproof.schema.types import type_of
 from tallyproof.schema.types.base import Reading
 
-CONVENTIONS = {
-    ".": "a decimal point",
-    ",": "a decimal comma",
-    "DMY": "the day first",
-    "MDY": "the month first",
-    "YMD": "the year first",
-}
 # Where such a label has one reading, its currency gave it that. Tills mix 60.000 and 60,000.
 _LONE_MARK = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _WRITTEN_WITH_A_POINT = {"USD", "GBP"}
@@ -149,9 +142,13 @@ def _leader(shown: Counter[str], locale: Profile | None, is_day: bool) -> str | 
 def _against(label: _Label, leader: str | None) -> str:
     rewrite = _rewrite(label)
     return (
-        f"{label.text} has {CONVENTIONS[str(label.shows)]}, and its column has "
-        f"{CONVENTIONS[str(leader)]}. Correct it, {rewrite}, or give its document a locale."
+        f"{label.text} has {_spoken(str(label.shows))}, and its column has "
+        f"{_spoken(str(leader))}. Correct it, {rewrite}, or give its document a locale."
     )
+
+
+def _spoken(convention: str) -> str:
+    return f"{'the' if convention.isalpha() else 'a'} {CONVENTIONS[convention]}"
 
 
 def _rewrite(label: _Label) -> str:
@@ -166,7 +163,7 @@ def _doubt(label: _Label, column: list[_Label]) -> str:
     is_date = isinstance(values[0], date)
     witnesses = {other.shows: other for other in reversed(column) if other.shows}
     shown = [
-        f"{witness.text} ({witness.cell.labels.where}) has {CONVENTIONS[convention]}"
+        f"{witness.text} ({witness.cell.labels.where}) has {_spoken(convention)}"
         for convention, witness in witnesses.items()
     ]
     if len(shown) > 1:

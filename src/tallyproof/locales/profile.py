@@ -110,6 +110,10 @@ class Profile(Record, frozen=True, kw_only=True, eq=False):
     captions: dict[str, tuple[str, ...]]
 
     @property
+    def is_right_to_left(self) -> bool:
+        return self.direction == "rtl"
+
+    @property
     def language(self) -> str:
         return self.tag.partition("-")[0].lower()
 

@@ -51,6 +51,11 @@ def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
     return msgspec.json.Decoder(kind, float_hook=Decimal)
 
 
+def as_json_values(value: Any) -> Any:
+    """Records as the dicts and lists that a reader of their JSON gets."""
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
 def digest(value: Any) -> str:
     """The SHA-256 of a value, whatever the order of its keys."""
     return hashlib.sha256(_SORTED.encode(value)).hexdigest()

@@ -24,6 +24,13 @@ BOX_DPI = 150  # of generated PNGs, and of the boxes on any generated page
 ROWS = "rows"
 LIST = "list"
 WHOLE_DOCUMENT = ""  # among a case's details, with the currency that its labels state
+CONVENTIONS = {
+    ".": "decimal point",
+    ",": "decimal comma",
+    "DMY": "day first",
+    "MDY": "month first",
+    "YMD": "year first",
+}
 # A header field can play net, tax, total or currency; a column can play the others.
 Role = Literal["net", "tax", "total", "currency", "name", "amount", "quantity", "price", "category"]
 

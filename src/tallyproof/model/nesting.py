@@ -5,6 +5,7 @@ from typing import Any
 
 MAX_DEPTH = 64
 MAX_ROWS = 5000
+MAX_FIELDS = 20_000
 
 
 def flatten(

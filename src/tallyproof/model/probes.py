@@ -4,11 +4,10 @@ from typing import Literal
 
 from tallyproof.model.answers import Description
 from tallyproof.model.codec import Record
-from tallyproof.model.result import Example
+from tallyproof.model.result import Example, exit_code_of
 from tallyproof.model.spending import Spent
 from tallyproof.model.verdicts import Verdict
 
-CALL_FAILED = "call_failed"
 MAX_CALLS = 150
 
 
@@ -102,4 +101,4 @@ class ProbeResult(Record, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        return {"PASS": 0, "FAIL": 1, "NOT JUDGED": 2}[self.status]
+        return exit_code_of(self.status)

@@ -15,6 +15,10 @@ Shows = Literal["accuracy", "stability", "invariant"]
 Bound = Literal["at least", "at most"]
 
 
+def exit_code_of(status: Status) -> int:
+    return {"NOT JUDGED": 2, "FAIL": 1}.get(status, 0)
+
+
 class Tally(Record, frozen=True):
     count: int
     of: int
@@ -294,4 +298,4 @@ class Result(Record, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        return {"NOT JUDGED": 2, "FAIL": 1}.get(self.status, 0)
+        return exit_code_of(self.status)

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from tallyproof.model.answers import CLEAN, Call
 from tallyproof.model.codec import Record
 
+CALL_FAILED = "call_failed"  # as a cause
+
 Outcome = Literal["correct", "wrong", "missing", "invented"]
 # wrong_cell: the name and amount are right and another labelled cell is not.
 # extra: not among labels that are known to be partial, so listed and not failed.
@@ -56,6 +58,11 @@ class Verdict(Record, frozen=True, omit_defaults=True, gc=False):
     @property
     def call(self) -> Call:
         return Call(self.case, self.locale, self.condition, self.repeat)
+
+    @property
+    def value(self) -> str | list[str] | None:
+        """The answer as it was read, or as it was given where it could not be."""
+        return self.got if self.read is None else self.read
 
     @property
     def correct(self) -> bool:

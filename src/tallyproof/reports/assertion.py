@@ -1,6 +1,6 @@
 """What `assert_passed` says: the gates, then each wrong field with its document."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from tallyproof.model.runs import ComparisonRecord, JudgedRun
 from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
 from tallyproof.reports.audience import change_reader
-from tallyproof.reports.blocks import Block, Item, plain
+from tallyproof.reports.blocks import item_lines, plain
 from tallyproof.reports.sections import changes, misses, status
 
 _ROWS = 20
@@ -42,10 +42,6 @@ def why_worse(comparison: ComparisonRecord, runs: Sequence[JudgedRun]) -> str:
         if difference.regression:
             ruling = changes.lead(difference, gated=True).text
             lines.append(f"{changes.title(difference)}: {ruling}")
-            lines += _lines(changes.changes(difference, change_reader(runs, _ROWS)))
+            changed = changes.changes(difference, change_reader(runs, _ROWS))
+            lines += (f"  {plain(line)}" for line in item_lines(changed))
     return "\n".join(lines)
-
-
-def _lines(blocks: Iterable[Block]) -> list[str]:
-    items = (block for block in blocks if isinstance(block, Item))
-    return [f"  {plain(line)}" for item in items for line in (item.line, *item.details)]

@@ -1,7 +1,7 @@
 """What a report is made of, before it has a format. Text in a block is never markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 Tone = Literal["plain", "strong", "good", "bad", "warn", "faint", "value"]
@@ -76,3 +76,9 @@ def first(things: Sequence[T], limit: int, noun: str) -> tuple[Sequence[T], list
     """At most `limit` things, and a note on the others if there are any."""
     left = len(things) - limit
     return things[:limit], [note(f"{noun} not shown: {left:,}.")] if left > 0 else []
+
+
+def item_lines(blocks: Iterable[Block]) -> list[Line]:
+    """The points among the blocks, each followed by its details."""
+    items = (block for block in blocks if isinstance(block, Item))
+    return [line for item in items for line in (item.line, *item.details)]

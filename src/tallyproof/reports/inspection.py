@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import msgspec
 from rich.console import Console
 
-from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Field
+from tallyproof.model.codec import as_json_values
+from tallyproof.model.corpus import CONVENTIONS, NO_LOCALE, Case, Corpus, Field
+from tallyproof.model.result import SCHEMA_VERSION
 from tallyproof.reports.blocks import (
     Block,
     Item,
@@ -27,13 +28,6 @@ _CASES = 20
 _CASE_FIELDS = 6
 _PROBLEMS = 50
 _CELL_LENGTH = 28
-_CONVENTIONS = {
-    ".": "decimal point",
-    ",": "decimal comma",
-    "DMY": "day first",
-    "MDY": "month first",
-    "YMD": "year first",
-}
 
 
 class _Coverage(NamedTuple):
@@ -44,7 +38,7 @@ class _Coverage(NamedTuple):
 
 
 def inspection_json(corpus: Corpus) -> dict[str, Any]:
-    cases = msgspec.json.decode(msgspec.json.encode(corpus.cases))
+    cases = as_json_values(corpus.cases)
     for case in cases:
         # A label's spelling is what differs between two files that mean the same.
         del case["spelled"]
@@ -52,8 +46,8 @@ def inspection_json(corpus: Corpus) -> dict[str, Any]:
         if aliases := {path: detail["aliases"] for path, detail in details if "aliases" in detail}:
             case["aliases"] = aliases
     return {
-        "schema_version": "1.0",
-        "fields": msgspec.json.decode(msgspec.json.encode(corpus.fields)),
+        "schema_version": SCHEMA_VERSION,
+        "fields": as_json_values(corpus.fields),
         "coverage": {
             one.name: {"labelled": len(one.labels), "of": one.among} for one in _coverage(corpus)
         },
@@ -144,7 +138,7 @@ def _not_fields(corpus: Corpus) -> list[Block]:
 def _traits(field: Field) -> Iterator[str]:
     yield f"{field.type} of {field.of}" if field.of else field.type
     if field.convention:
-        yield _CONVENTIONS[field.convention]
+        yield CONVENTIONS[field.convention]
     if field.allowed:
         yield counted(len(field.allowed), "value")
 

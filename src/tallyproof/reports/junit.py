@@ -13,7 +13,7 @@ from tallyproof.model.result import Difference, ErrorGroup, Gate
 from tallyproof.model.runs import ComparisonRecord, JudgedRun
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience, change_reader, outsider
-from tallyproof.reports.blocks import Item, Line, plain, visible
+from tallyproof.reports.blocks import Line, item_lines, plain, visible
 from tallyproof.reports.sections import changes, status
 
 _ROWS = 40
@@ -78,7 +78,9 @@ def _run_suite(name: str, run: JudgedRun) -> _Suite:
         *(_calls(group, audience) for group in result.errors[:_ROWS]),
     ]
     line = f"{result.status}: {status.run_title(result)}"
-    return _Suite(name, tests, [line, *_lines(status.findings(result.findings, audience).blocks)])
+    return _Suite(
+        name, tests, [line, *item_lines(status.findings(result.findings, audience).blocks)]
+    )
 
 
 def _unjudged(test: Test) -> Test:
@@ -110,14 +112,9 @@ def _difference(difference: Difference, *, gated: bool) -> Test:
     name = changes.title(difference)
     if not (difference.regression or wording.is_worse(difference, gated=gated)):
         return Test(name)
-    details = _lines(changes.changes(difference, change_reader([], _ROWS)))
+    details = item_lines(changes.changes(difference, change_reader([], _ROWS)))
     test = Test(name, "failure", changes.lead(difference, gated=gated).text, details)
     return test if gated else test.set_aside("not gated")
-
-
-def _lines(blocks: Iterable[object]) -> list[Line]:
-    items = (block for block in blocks if isinstance(block, Item))
-    return [line for item in items for line in (item.line, *item.details)]
 
 
 def _distinct(names: Iterable[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tallyproof.judging.label_queue import REASONS, QueueItem
 from tallyproof.model.corpus import Label
 from tallyproof.reports.blocks import Item, Line, Paragraph, Section, Span
-from tallyproof.reports.wording import counted
+from tallyproof.reports.wording import clipped, counted
 from tallyproof.scoring.rows.pairing import spelt_label
 
 _WIDTH = 60
@@ -39,5 +39,4 @@ def _item(item: QueueItem) -> Item:
 def _shown(value: Label) -> str:
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return counted(len(value), "row")
-    text = spelt_label(value) or "(absent)"
-    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 1]}…"
+    return clipped(spelt_label(value) or "(absent)", _WIDTH)

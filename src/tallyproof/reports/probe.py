@@ -75,8 +75,8 @@ def title(result: ProbeResult) -> str:
 
 def reason(result: ProbeResult) -> str:
     found = wording.counted(len(result.findings), "proven finding")
-    parts = [f"{found if result.findings else 'no proven finding'}"]
-    parts[0] += f" in {wording.counted(result.calls, 'call')}"
+    calls = wording.counted(result.calls, "call")
+    parts = [f"{found if result.findings else 'no proven finding'} in {calls}"]
     if result.noise:
         parts.append(f"{wording.counted(result.noise, 'failure')} counted as noise")
     if result.unsupported:

@@ -113,9 +113,12 @@ def print_status(word: str, title: str, console: Console) -> None:
     _print_line(status_line(word, title), 0, console)
 
 
+def from_here(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def written_files(paths: Sequence[Path]) -> Section:
-    here = Path.cwd()
-    short = (path.relative_to(here) if path.is_relative_to(here) else path for path in paths)
+    short = map(from_here, paths)
     # Copies, which the user named, mostly lie in the working folder: those share a line.
     groups = (list(own) for _, own in groupby(short, lambda path: path.parent.parts and path))
     return Section("Written", [Paragraph("  ".join(map(str, group))) for group in groups])

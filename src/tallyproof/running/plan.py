@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from tallyproof.errors import DataError, UsageError
 from tallyproof.extractors.kind import Kind
-from tallyproof.extractors.replies import MAX_FIELDS
 from tallyproof.model.answers import Call, Description
 from tallyproof.model.corpus import Corpus, Document
+from tallyproof.model.nesting import MAX_FIELDS
 from tallyproof.model.settings import Settings
 from tallyproof.running.jobs import Job
 

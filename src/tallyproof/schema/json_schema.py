@@ -11,7 +11,7 @@ import msgspec.inspect
 
 from tallyproof.errors import UsageError
 from tallyproof.model.corpus import LIST, ROWS, Field
-from tallyproof.model.nesting import MAX_DEPTH
+from tallyproof.model.nesting import MAX_DEPTH, MAX_FIELDS
 from tallyproof.model.wrapper import CONFIDENCE, VALUE
 from tallyproof.schema.inference import has_plain_role
 from tallyproof.schema.keys import field_key
@@ -26,7 +26,6 @@ _ZONELESS = {msgspec.inspect.DateTimeType: "date-time", msgspec.inspect.TimeType
 _ISO_DATE = re.compile("YYYY-MM-DD(?![T ]?HH)|ISO.?8601 date(?!.?time)", re.IGNORECASE)
 # Requests to models keep the schema under one of these.
 _HOLDERS = ("response_format", "json_schema", "schema", "parameters", "input_schema")
-_MAX_FIELDS = 20_000  # references can multiply a small file
 
 
 def json_schema_of(source: Any) -> Node:
@@ -134,8 +133,8 @@ class _Reader:
             )
         for key, raw in node["properties"].items():
             self._count += 1
-            if self._count > _MAX_FIELDS:
-                raise self._refusal(f"it is over the limit of {_MAX_FIELDS:,} fields.")
+            if self._count > MAX_FIELDS:  # references can multiply a small file
+                raise self._refusal(f"it is over the limit of {MAX_FIELDS:,} fields.")
             name, member = prefix + key.strip(), self._unwrapped(raw, node["$above"])
             if member.get("properties") and "array" not in _kinds(member):
                 yield from self._members(member, f"{name}.", parent)

@@ -72,7 +72,7 @@ class SearchableText(Protocol):
     def has_words(self, words: str, key: Callable[[str], Key]) -> bool: ...
 
 
-def fold(text: str) -> str:
+def caseless(text: str) -> str:
     if text.isascii():
         return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -20,7 +20,7 @@ from tallyproof.model.corpus import (
     with_role,
 )
 from tallyproof.schema.types import type_of
-from tallyproof.schema.values import Key, Rules, Value, close, fold
+from tallyproof.schema.values import Key, Rules, Value, caseless, close
 from tallyproof.scoring.parsed import Parsed
 
 Cell = Decimal | Key  # a number as a Decimal, and a tuple for what cannot be read
@@ -139,9 +139,9 @@ def _rows_to_subtotal(sums: Sums) -> Outcomes:
 @check
 def _required_fees(sums: Sums) -> Outcomes:
     for fee in sums.rules.required_fees if sums.got.rows is not None else ():
-        names = {fold(fee.item_name)}
+        names = {caseless(fee.item_name)}
         if sums.labelled:
-            names |= sums.labelled.aliases.get(fold(fee.item_name), set())
+            names |= sums.labelled.aliases.get(caseless(fee.item_name), set())
         found = sum(
             _name(row) in names
             and close(Decimal(fee.line_total), row.get("amount"), sums.tolerance)
@@ -154,13 +154,13 @@ def _required_fees(sums: Sums) -> Outcomes:
 @check
 def _non_items(sums: Sums) -> Outcomes:
     for label in sums.rules.non_item_labels if sums.got.rows is not None else ():
-        words = re.compile(rf"(?<!\w){re.escape(fold(label))}(?!\w)")
+        words = re.compile(rf"(?<!\w){re.escape(caseless(label))}(?!\w)")
         listed = any(words.search(_name(row)) for row in sums.got.rows or ())
         yield f"{label} is listed as an item" if listed else None
 
 
 def _name(row: dict[Role, Cell]) -> str:
-    return fold(str(row.get("name") or ""))
+    return caseless(str(row.get("name") or ""))
 
 
 def check_answer(
@@ -205,8 +205,8 @@ def label_figures(case: Case, fields: tuple[Field, ...], *, with_rows: bool = Tr
                 for row in label
             ]
             for row in (row for row in label if ALIASES in row):
-                name = fold(str(row.get(with_role(field.columns, "name") or "")))
-                aliases.setdefault(name, set()).update(map(fold, row[ALIASES] or ()))
+                name = caseless(str(row.get(with_role(field.columns, "name") or "")))
+                aliases.setdefault(name, set()).update(map(caseless, row[ALIASES] or ()))
     return replace(_figures(keys, rows, fields), aliases=aliases)
 
 

@@ -131,7 +131,7 @@ def _money_errors(
 def _is_swapped(verdict: Verdict) -> bool:
     if verdict.correct or verdict.expected is None:
         return False
-    expected, got = ymd(verdict.expected), ymd(str(verdict.read or verdict.got))
+    expected, got = ymd(verdict.expected), ymd(str(verdict.value))
     if not expected or expected.day == expected.month:
         return False
     return got == (expected.year, expected.day, expected.month)

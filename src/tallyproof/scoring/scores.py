@@ -13,13 +13,12 @@ from tallyproof.model.codec import Record
 from tallyproof.model.corpus import WHOLE_DOCUMENT, Case, Corpus, Document, Field
 from tallyproof.model.field_settings import FieldSetting
 from tallyproof.model.settings import Settings
-from tallyproof.model.verdicts import Reading, Verdict
+from tallyproof.model.verdicts import CALL_FAILED, Reading, Verdict
 from tallyproof.schema.equality import NO_DETAIL
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.values import Rules
 from tallyproof.scoring.arithmetic import Figures, check_answer, label_figures
 from tallyproof.scoring.causes import attach_causes
-from tallyproof.scoring.causes.table import CALL_FAILED
 from tallyproof.scoring.cer import field_edits
 from tallyproof.scoring.parsed import Parsed, as_case_needs, parse
 from tallyproof.scoring.text_search import OcrText

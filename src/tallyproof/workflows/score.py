@@ -12,7 +12,7 @@ from tallyproof.errors import UsageError
 from tallyproof.extractors.replies import make_plain, opened
 from tallyproof.labels import read_case_labels
 from tallyproof.model.answers import CLEAN, Call
-from tallyproof.model.codec import exact
+from tallyproof.model.codec import as_json_values, exact
 from tallyproof.model.corpus import NO_LOCALE, Corpus
 from tallyproof.schema.overrides import read_overrides
 from tallyproof.scoring.causes import attach_causes
@@ -67,5 +67,5 @@ def score(
     if doubts := find_doubts([Answered(case, needed, parsed, rules)], settings):
         notes = {doubt.field: doubt.why for doubt in doubts}
         verdicts = [msgspec.structs.replace(v, note=notes.get(v.field, v.note)) for v in verdicts]
-    plain: list[dict[str, Any]] = msgspec.json.decode(msgspec.json.encode(verdicts))
+    plain: list[dict[str, Any]] = as_json_values(verdicts)
     return plain

@@ -31,15 +31,23 @@ class Thumbnail(NamedTuple):
     unreadable: bool
 
 
-def is_right_to_left(locale: str, corpus: Corpus) -> bool:
-    profile = locale_profile(locale, corpus.profiles)
-    return profile is not None and profile.direction == "rtl"
-
-
 def thumbnail(card: Card, verdicts: Sequence[Verdict], made: Pictures) -> Thumbnail:
     picture = made.shown.get(card.view)
     drawing = draw(card, picture, verdicts) if picture else None
     return Thumbnail(drawing, card.view in made.unreadable)
+
+
+def cropped(
+    card: Card, verdicts: Sequence[Verdict], made: Pictures, corpus: Corpus
+) -> Drawing | None:
+    """Around the first label's place, and the place that its answer was taken from."""
+    drawing = thumbnail(card, verdicts, made).drawing
+    if not (drawing and drawing.marks):
+        return drawing
+    profile, label = locale_profile(card.call.locale, corpus.profiles), drawing.marks[0].box
+    taken = next((mark.box for mark in drawing.marks if mark.kind == "taken"), label)
+    right_to_left = profile is not None and profile.is_right_to_left
+    return drawing._replace(window=pictures.crop_with(drawing.picture, label, taken, right_to_left))
 
 
 def draw(card: Card, picture: Picture, verdicts: Sequence[Verdict]) -> Drawing:
@@ -72,7 +80,7 @@ def _label_boxes(card: Card, picture: Picture, verdict: Verdict) -> Iterator[Box
 
 
 def _answer_box(card: Card, picture: Picture, verdict: Verdict) -> Box | None:
-    got = verdict.got if verdict.read is None else verdict.read
+    got = verdict.value
     if {"other_field", "misread"}.isdisjoint(verdict.causes) or not isinstance(got, str):
         return None
     if picture.sheet and (field := picture.fields.get(verdict.field)):

@@ -9,9 +9,8 @@ from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Block, Line, Table, first, spans
 from tallyproof.reports.faults import Break, Fault, example_of
-from tallyproof.reports.html.drawing import Drawing, draw, is_right_to_left
+from tallyproof.reports.html.drawing import Drawing, cropped
 from tallyproof.reports.html.gallery import ILLUSTRATED, Card
-from tallyproof.reports.html.pictures import crop_with
 from tallyproof.reports.html.text import BlockView, Spans, body
 from tallyproof.reports.sections import breaks, misses, status
 from tallyproof.reports.subjects import RunSubject
@@ -123,10 +122,11 @@ def _exhibit(example: Example, title: str, meaning: str, subject: RunSubject) ->
 
 
 def _drawings(verdict: Verdict, card: Card, subject: RunSubject) -> list[tuple[str, Drawing]]:
-    own = _cropped(verdict, card, subject)
+    made, corpus = subject.pictures, subject.run.corpus
+    own = cropped(card, [verdict], made, corpus)
     control = subject.cards.control(card)
     same = [v for v in control.verdicts if v.field == verdict.field] if control else []
-    other = _cropped(same[0], control, subject) if control and same else None
+    other = cropped(control, same, made, corpus) if control and same else None
     if not (own and other):
         return [("", own)] if own else []
     # They have one layout, so either shows where the other's erased or unfound value belongs.
@@ -135,16 +135,3 @@ def _drawings(verdict: Verdict, card: Card, subject: RunSubject) -> list[tuple[s
         (CONTROL_EDIT, other._replace(window=window)),
         (str(card.case.edit), own._replace(window=window)),
     ]
-
-
-def _cropped(verdict: Verdict, card: Card, subject: RunSubject) -> Drawing | None:
-    picture = subject.pictures.shown.get(card.view)
-    if picture is None:
-        return None
-    drawing = draw(card, picture, [verdict])
-    if not drawing.marks:
-        return drawing
-    right_to_left = is_right_to_left(card.call.locale, subject.run.corpus)
-    label = drawing.marks[0].box
-    taken = next((mark.box for mark in drawing.marks if mark.kind == "taken"), label)
-    return drawing._replace(window=crop_with(picture, label, taken, right_to_left))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tallyproof.model.answers import Answer
 from tallyproof.model.corpus import Document, Field
-from tallyproof.model.pages import Place
+from tallyproof.model.pages import Place, around
 from tallyproof.pages.sheet import Sheet
 
 Box = tuple[int, int, int, int]  # x, y, width, height
@@ -99,16 +99,10 @@ def _is_box(box: Any) -> bool:
     )
 
 
-def union(boxes: Sequence[Box]) -> Box:
-    left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
-    right, bottom = max(box[0] + box[2] for box in boxes), max(box[1] + box[3] for box in boxes)
-    return left, top, right - left, bottom - top
-
-
 def crop_with(picture: Picture, box: Box, other: Box, right_to_left: bool) -> Box:
     """With another place too, unless the print would then be too small to read."""
-    both, alone = (crop(picture, one, right_to_left) for one in (union([box, other]), box))
-    x, y, width, height = union([box, other])
+    x, y, width, height = map(round, around([box, other]))
+    both, alone = (crop(picture, one, right_to_left) for one in ((x, y, width, height), box))
     is_within = both[1] <= y and y + height <= both[1] + both[3] and width <= both[2]
     return both if is_within and both[2] <= alone[2] * _WIDER and both[0] <= x else alone
 

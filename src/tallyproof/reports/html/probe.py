@@ -8,10 +8,10 @@ from tallyproof.model.corpus import Corpus
 from tallyproof.model.probes import ProbeResult, ProofPage, ProvenFinding
 from tallyproof.reports import probe, wording
 from tallyproof.reports.blocks import Span, spans
-from tallyproof.reports.html.drawing import Drawing, draw, is_right_to_left
+from tallyproof.reports.html.drawing import Drawing, cropped
 from tallyproof.reports.html.gallery import Card
 from tallyproof.reports.html.page import Masthead, page
-from tallyproof.reports.html.pictures import Pictures, crop
+from tallyproof.reports.html.pictures import Pictures
 from tallyproof.reports.html.render import render_template
 from tallyproof.reports.html.text import Spans
 from tallyproof.reports.outline import Part, Rich
@@ -81,20 +81,11 @@ def _side(heading: str, shown: ProofPage, corpus: Corpus, pictures: Pictures) ->
         values += zip(("expected", "got"), misses.contrasts(shown.verdict)[0], strict=True)
     elif shown.error:
         values.append(("got", wording.value(shown.error)))
+    card = _card(shown, corpus)
     return Side(
         heading=wording.sentence(heading),
         where=", ".join([shown.locale, *([shown.verdict.field] if shown.verdict else [])]),
         passes=not shown.error and (shown.verdict is None or shown.verdict.correct),
-        drawing=_drawing(_card(shown, corpus), corpus, pictures),
+        drawing=cropped(card, card.verdicts, pictures, corpus),
         values=[(caption, spans(value)) for caption, value in values],
     )
-
-
-def _drawing(card: Card, corpus: Corpus, pictures: Pictures) -> Drawing | None:
-    if (picture := pictures.shown.get(card.view)) is None:
-        return None
-    drawing = draw(card, picture, card.verdicts)
-    if not drawing.marks:
-        return drawing
-    right_to_left = is_right_to_left(card.call.locale, corpus)
-    return drawing._replace(window=crop(picture, drawing.marks[0].box, right_to_left))

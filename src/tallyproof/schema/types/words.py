@@ -26,7 +26,7 @@ from tallyproof.schema.values import (
     SearchableText,
     Value,
     as_text,
-    fold,
+    caseless,
 )
 from tallyproof.schema.vocabulary import words
 
@@ -138,11 +138,11 @@ class Currency(Text):
     def read_text(self, text: str, field: Field, rules: Rules) -> Value:
         code = read_currency(text, rules.profile)
         if code is None:
-            return Value(fold(text), text, text)
-        return parsed(fold(code), text, code, rules, printed=fold(code) != fold(text))
+            return Value(caseless(text), text, text)
+        return parsed(caseless(code), text, code, rules, printed=caseless(code) != caseless(text))
 
     def key(self, label: str, field: Field) -> Key:
-        return fold(read_currency(label) or label)
+        return caseless(read_currency(label) or label)
 
     def is_in(self, text: SearchableText, label: str, field: Field, rules: Rules) -> bool | None:
         return text.has_currency(read_currency(label) or label) or text.has_words(label, text_key)

@@ -31,21 +31,17 @@ _NOT_REACHED = frozenset({"missing", "other_field", "partial_sum"})
 _NO_VALUE = frozenset({"missing", "default_value", "invalid_date"})
 
 
-def _got(verdict: Verdict) -> Given:
-    return verdict.got if verdict.read is None else verdict.read
-
-
 def _answer(verdict: Verdict) -> tuple[str, str, str, int]:
     return verdict.case, verdict.locale, verdict.condition, verdict.repeat
 
 
 def _shift(verdict: Verdict) -> int | None:
     expected = ymd(verdict.expected)
-    got = expected and ymd(str(_got(verdict)))
+    got = expected and ymd(str(verdict.value))
     return days_off(expected, got) if expected and got else None
 
 
-class Run:
+class Failures:
     """Every verdict, with the causes of each failed one by its place."""
 
     def __init__(self, verdicts: Sequence[Verdict], corpus: Corpus) -> None:
@@ -73,7 +69,7 @@ class Run:
             label = verdict.expected
             if original := originals.get(verdict.case):
                 label = first.setdefault((original, verdict.field), label)
-            labels[verdict.field, str(_got(verdict))].append(label)
+            labels[verdict.field, str(verdict.value)].append(label)
         failures = Counter(verdict.field for verdict in self.failed.values())
         return {
             (field, got)
@@ -86,9 +82,9 @@ class Run:
         return Counter(map(_shift, self.failed.values()))
 
     @cached_property
-    def answers(self) -> dict[tuple[str, str, str, int], "Answer"]:
+    def answers(self) -> dict[tuple[str, str, str, int], "OneCall"]:
         """Not to be asked for before every failed verdict has its `fits`."""
-        answers = defaultdict[tuple[str, str, str, int], Answer](lambda: Answer([], []))
+        answers = defaultdict[tuple[str, str, str, int], OneCall](lambda: OneCall([], []))
         for verdict in self.verdicts:
             answers[_answer(verdict)].verdicts.append(verdict)
         for at, verdict in self.failed.items():
@@ -97,7 +93,7 @@ class Run:
 
 
 @dataclass
-class Answer:
+class OneCall:
     """One call's verdicts. What the rules ask of them all is worked out once."""
 
     verdicts: list[Verdict]
@@ -130,7 +126,7 @@ def _is_foreign(verdict: Verdict, fits: Fits) -> bool:
 class Among(NamedTuple):
     verdict: Verdict
     fits: Fits  # its own causes
-    run: Run
+    run: Failures
 
 
 # Tried once every verdict has its own causes, and listed before them.
@@ -162,7 +158,7 @@ def _recurs(among: Among) -> Fit:
     verdict, fits, run = among
     if verdict.rows is not None or not _GUESSES.issuperset(fits):
         return False
-    recurs = (verdict.field, str(_got(verdict))) in run.stand_ins
+    recurs = (verdict.field, str(verdict.value)) in run.stand_ins
     return recurs and "the same on documents that differ"
 
 
@@ -182,7 +178,7 @@ def _fields_swapped(among: Among) -> Fit:
     if "other_field" not in fits:
         return False
     takers = run.answers[_answer(verdict)].takers.get(verdict.field, ())
-    return next((other.field for other in takers if _same(_got(verdict), other.expected)), False)
+    return next((other.field for other in takers if _same(verdict.value, other.expected)), False)
 
 
 def _same(got: Given, label: str | None) -> bool:
@@ -203,7 +199,7 @@ def _document_unread(among: Among) -> Fit:
 
 def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
     """The same verdicts, with `causes` and `note` filled in on the failed ones."""
-    run, explained = Run(verdicts, corpus), list(verdicts)
+    run, explained = Failures(verdicts, corpus), list(verdicts)
     if not run.failed:
         return explained
     fields = {field.name: field for field in corpus.fields}
@@ -217,7 +213,7 @@ def attach_causes(verdicts: Sequence[Verdict], corpus: Corpus) -> list[Verdict]:
         if verdict.rows is not None:
             run.fits[at] = explain_rows(verdict.rows, field, page)
             continue
-        miss = Miss(verdict.expected, _got(verdict), field.name, field, type_of(field), page)
+        miss = Miss(verdict.expected, verdict.value, field.name, field, type_of(field), page)
         misses[at] = miss
         # Repeats and conditions mostly give the same wrong value again.
         key = (verdict.case, verdict.locale, verdict.field, repr(miss.got))

@@ -69,7 +69,7 @@ class Page:
 
     @property
     def is_right_to_left(self) -> bool:
-        return self.profile is not None and self.profile.direction == "rtl"
+        return self.profile is not None and self.profile.is_right_to_left
 
     @cached_property
     def decimals(self) -> int:

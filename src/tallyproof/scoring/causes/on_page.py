@@ -146,7 +146,7 @@ def attach_page_causes(bare: Sequence[Verdict], corpus: Corpus, sheets: Sheets) 
 
 
 def _with_page(verdict: Verdict, field: Field, sheet: Sheet) -> Verdict:
-    got = verdict.got if verdict.read is None else verdict.read
+    got = verdict.value
     fits = ON_PAGE(Seen(got, verdict, field, sheet)) if isinstance(got, str) else {}
     causes, notes = list(verdict.causes), [verdict.note, *fits.values()]
     if "other_field" in fits and "other_field" not in causes:

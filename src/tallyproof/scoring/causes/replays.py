@@ -9,6 +9,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP, Decima
 from typing import NamedTuple
 
 from tallyproof.locales import currency_signs, simplify
+from tallyproof.locales.printing import grouped
 from tallyproof.model.codec import places_of, plain
 from tallyproof.scoring.causes.context import Miss, Page
 from tallyproof.scoring.causes.table import Fit, Stage
@@ -66,10 +67,9 @@ def _digits(value: Decimal) -> str:
 
 
 def _grouped(value: Decimal, places: int, page: Page) -> str:
-    if not page.profile or page.profile.style.grouping != "lakh":
-        return f"{value:,.{places}f}"
     units, mark, cents = f"{value:.{places}f}".partition(".")
-    return re.sub(r"(?<=\d)(?=(?:\d\d)*\d{3}$)", ",", units) + mark + cents
+    grouping = page.profile.style.grouping if page.profile else "thousands"
+    return grouped(units, ",", grouping) + mark + cents
 
 
 REPLAYS = Stage[Replay]()

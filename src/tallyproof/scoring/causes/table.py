@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+from tallyproof.model.verdicts import CALL_FAILED
+
 Subject = TypeVar("Subject")
 Fit = bool | str
 # The causes that fit, the likeliest first, each with its note or "".
 Fits = dict[str, str]
 
 UNEXPLAINED = "unexplained"
-CALL_FAILED = "call_failed"
 
 
 class Cause(NamedTuple):

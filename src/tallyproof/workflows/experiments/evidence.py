@@ -10,8 +10,8 @@ from msgspec.structs import asdict, replace
 from tallyproof.judging.findings.grouping import find
 from tallyproof.model.answers import Answer, Call
 from tallyproof.model.corpus import Field
-from tallyproof.model.probes import CALL_FAILED, Failures
-from tallyproof.model.verdicts import Verdict
+from tallyproof.model.probes import Failures
+from tallyproof.model.verdicts import CALL_FAILED, Verdict
 from tallyproof.scoring.causes import CAUSES
 from tallyproof.scoring.scores import Scores, score_answers
 from tallyproof.synth.designs import Design

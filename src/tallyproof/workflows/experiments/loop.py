@@ -129,7 +129,7 @@ def fails_alike(trial: Trial, original: Trial) -> bool:
     one, other = trial.verdict, original.verdict
     if one is None or other is None or one.outcome != other.outcome:
         return False
-    is_same_value = one.rows is None and (one.read or one.got) == (other.read or other.got)
+    is_same_value = one.rows is None and one.value == other.value
     return is_same_value or not set(one.causes).isdisjoint(other.causes)
 
 
