@@ -9,6 +9,7 @@ from tallyproof import Project
 from tallyproof.reports import outline
 from tallyproof.reports.blocks import Paragraph, Section
 from tallyproof.reports.html import comparison_html, run_html
+from tallyproof.reports.html.disputes import disputes
 from tallyproof.reports.html.pictures import NO_PICTURES
 from tallyproof.reports.markdown import comparison_markdown, run_markdown
 from tallyproof.reports.summary import comparison_summary, run_summary
@@ -49,7 +50,7 @@ def comparison_reports(compared):
         "terminal": printed(lambda console: print_comparison(record, console, [], runs)),
         "markdown": comparison_markdown(record, runs),
         "summary": comparison_summary(record),
-        "html": comparison_html(record, runs, NO_PICTURES),
+        "html": comparison_html(record, runs, disputes(runs), NO_PICTURES),
     }
 
 

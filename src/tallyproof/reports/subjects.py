@@ -6,6 +6,7 @@ from functools import cached_property
 from tallyproof.model.runs import ComparisonRecord, JudgedRun
 from tallyproof.reports.audience import Audience, change_reader
 from tallyproof.reports.faults import Faults
+from tallyproof.reports.html.disputes import NO_DISPUTES, Disputes
 from tallyproof.reports.html.gallery import Cards
 from tallyproof.reports.html.pictures import NO_PICTURES, Pictures
 from tallyproof.reports.sections import changes
@@ -48,8 +49,10 @@ class ComparisonSubject:
         rows: int,
         pictures: Pictures = NO_PICTURES,
         table_rows: int | None = None,
+        disputes: Disputes = NO_DISPUTES,
     ) -> None:
-        self.comparison, self.runs, self.pictures = comparison, runs, pictures
+        self.comparison, self.runs = comparison, runs
+        self.disputes, self.pictures = disputes, pictures
         self.audience = change_reader(runs, rows)
         self.table_audience = self.audience._replace(rows=table_rows or rows)
 

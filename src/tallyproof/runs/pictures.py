@@ -20,8 +20,13 @@ from tallyproof.model.conditions import kind_of
 from tallyproof.model.corpus import BOX_DPI, Corpus
 from tallyproof.model.pages import words_key
 from tallyproof.model.runs import JudgedRun
+from tallyproof.reports.html.disputes import Disputes
 from tallyproof.reports.html.gallery import Card
-from tallyproof.reports.html.picture_choice import cards_of_findings, cards_to_picture
+from tallyproof.reports.html.picture_choice import (
+    cards_of_disputes,
+    cards_of_findings,
+    cards_to_picture,
+)
 from tallyproof.reports.html.pictures import EmbeddedPage, Picture, Pictures
 from tallyproof.running.inputs import prepare_input
 
@@ -39,10 +44,16 @@ _SCAN_PIXELS = 2_200_000
 _DEGRADED_PIXELS = 1_200_000  # noise does not compress
 
 
-def pictures_for(runs: Sequence[JudgedRun]) -> Pictures:
-    """For the report of a run, or of a comparison of several."""
+def pictures_for(run: JudgedRun) -> Pictures:
+    """For a run's report."""
+    return _of_run(cards_to_picture(run), run)
+
+
+def pictures_of_disputes(disputes: Disputes, runs: Sequence[JudgedRun]) -> Pictures:
+    """For a comparison's report, from the first run's corpus."""
     words = {key: pages for run in runs for key, pages in run.words.items()}
-    return _of_run(cards_to_picture(runs), replace(runs[0], words=words)) if runs else Pictures()
+    cards = cards_of_disputes(disputes)
+    return _of_run(cards, replace(runs[0], words=words)) if cards else Pictures()
 
 
 def pictures_of_findings(run: JudgedRun) -> Pictures:

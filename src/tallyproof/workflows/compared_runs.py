@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tallyproof.errors import DataError, TallyproofError
 from tallyproof.model.corpus import Case, Corpus, Document
 from tallyproof.model.runs import JudgedRun
-from tallyproof.reports.html.disputes import shown_spots
+from tallyproof.reports.html.disputes import Dispute, Disputes, disputes
 from tallyproof.runs.run import Run
 
 # Past this, reading every label and document again would take longer than the comparison.
@@ -46,8 +46,7 @@ def _as_recorded(runs: Sequence[Run]) -> list[JudgedRun]:
                 record=own, settings=run.settings, corpus=corpus, answers=(), result=run.result
             )
         )
-    first = replace(judged[0], answers=tuple(runs[0].answers.values()))
-    return [_with_page_counts(first, {spot[0] for spot in shown_spots(judged)[0]}), *judged[1:]]
+    return [replace(judged[0], answers=tuple(runs[0].answers.values())), *judged[1:]]
 
 
 def _recorded_corpus(run: Run) -> Corpus:
@@ -64,17 +63,18 @@ def _recorded_corpus(run: Run) -> Corpus:
     return Corpus(root=run.directory / str(record.root), cases=cases, fields=record.fields)
 
 
-def _with_page_counts(run: JudgedRun, shown: set[str]) -> JudgedRun:
-    """`shown` has the public names of the cases that may be pictured."""
-    from tallyproof.imaging.decoding import count_pages  # loads the image libraries
+def shown_disputes(runs: Sequence[JudgedRun]) -> Disputes:
+    """Of a corpus that was not opened again, only these documents have their pages counted."""
 
-    corpus, names = run.corpus, run.corpus.public_names()
-
-    def counted(case: Case) -> Case:
-        (document,) = case.documents
+    def counted(dispute: Dispute) -> Dispute:
+        card = dispute.card
+        path = runs[0].corpus.root / card.document.path
         with suppress(DataError, OSError):
-            document = replace(document, page_count=count_pages(corpus.root / document.path))
-        return replace(case, documents=(document,))
+            if not (card.case.expected or card.document.page_count) and path.is_file():
+                from tallyproof.imaging.decoding import count_pages  # loads the image libraries
 
-    cases = tuple(counted(case) if names[case.id] in shown else case for case in corpus.cases)
-    return replace(run, corpus=replace(corpus, cases=cases))
+                card = card._replace(document=replace(card.document, page_count=count_pages(path)))
+        return dispute._replace(card=card)
+
+    found = disputes(runs)
+    return found._replace(shown=[counted(dispute) for dispute in found.shown])

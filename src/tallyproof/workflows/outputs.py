@@ -37,11 +37,15 @@ def write_run(project: ProjectFolder, run: Run, copies: Copies | None = None) ->
 def write_comparison(comparison: Comparison, copies: Copies) -> None:
     from tallyproof.reports.html import comparison_html
     from tallyproof.reports.markdown import comparison_markdown
-    from tallyproof.runs.pictures import pictures_for
+    from tallyproof.runs.pictures import pictures_of_disputes
+    from tallyproof.workflows.compared_runs import shown_disputes
 
     record, runs = comparison.record, comparison.judged
+    disputes = shown_disputes(runs)
     files = {
-        store.REPORT: comparison_html(record, runs, pictures_for(runs)).encode(),
+        store.REPORT: comparison_html(
+            record, runs, disputes, pictures_of_disputes(disputes, runs)
+        ).encode(),
         store.MARKDOWN: comparison_markdown(record, runs).encode(),
         COMPARISON: encode_pretty(record),
     }
@@ -60,4 +64,4 @@ def _html(run: JudgedRun) -> str:
     from tallyproof.reports.html import run_html
     from tallyproof.runs.pictures import pictures_for
 
-    return run_html(run, pictures_for([run]))
+    return run_html(run, pictures_for(run))

@@ -14,7 +14,6 @@ from tallyproof.reports.html.disputes import (
     Dispute,
     Disputed,
     Value,
-    disputes,
     labelled_rows,
     wrong_values,
 )
@@ -108,7 +107,7 @@ class Disagreements(NamedTuple):
 
 
 def disagreements(subject: ComparisonSubject) -> Disagreements | None:
-    found, count = disputes(subject.runs)
+    found, count = subject.disputes
     out_of = wording.counted(count, "document") if count > len(found) else None
     return Disagreements([_dispute(one, subject) for one in found], out_of) if found else None
 

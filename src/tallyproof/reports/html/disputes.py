@@ -48,11 +48,18 @@ class Dispute(NamedTuple):
         return list(found.values())
 
 
-def disputes(runs: Sequence[JudgedRun]) -> tuple[list[Dispute], int]:
-    """The first of them, those that broke before those that were fixed, and how many there are."""
-    shown, count = shown_spots(runs)
+class Disputes(NamedTuple):
+    shown: Sequence[Dispute] = ()  # those that broke come before those that were fixed
+    out_of: int = 0
+
+
+NO_DISPUTES = Disputes()
+
+
+def disputes(runs: Sequence[JudgedRun]) -> Disputes:
+    shown, count = _shown_spots(runs)
     if not shown:
-        return [], 0
+        return NO_DISPUTES
     ids = {public: case for case, public in runs[0].corpus.public_names().items()}
     cards = Cards(runs[0], {ids.get(spot[0], spot[0]) for spot in shown})
     found = [
@@ -60,10 +67,10 @@ def disputes(runs: Sequence[JudgedRun]) -> tuple[list[Dispute], int]:
         for (public, locale, condition), values in shown.items()
         for card in cards.distinct((ids.get(public, public), locale, condition))[:1]
     ]
-    return found, count
+    return Disputes(found, count)
 
 
-def shown_spots(runs: Sequence[JudgedRun]) -> tuple[dict[Spot, list[Disputed]], int]:
+def _shown_spots(runs: Sequence[JudgedRun]) -> tuple[dict[Spot, list[Disputed]], int]:
     """Where the first disputes are, by public name, and what they are about; and their number."""
     if len(runs) < 2:
         return {}, 0

@@ -1,22 +1,22 @@
 """The pages that a report would like to show, the most needed first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from tallyproof.model.runs import JudgedRun
 from tallyproof.reports.faults import Faults
-from tallyproof.reports.html.disputes import disputes
+from tallyproof.reports.html.disputes import Disputes
 from tallyproof.reports.html.gallery import Card, Cards, case_rows, examples
 
 
-def cards_to_picture(runs: Sequence[JudgedRun]) -> list[Card]:
-    """One card for each view, of the first run's corpus."""
-    if len(runs) == 1:
-        cards, faults = Cards(runs[0]), Faults(runs[0])
-        shown = [card for row in case_rows(runs[0], cards, faults) for card in row.cards]
-        wanted = [*examples(faults, cards), *sorted(shown, key=_need)]
-    else:
-        wanted = [dispute.card for dispute in disputes(runs)[0]]
-    return _one_for_each_view(wanted)
+def cards_to_picture(run: JudgedRun) -> list[Card]:
+    """One card for each view."""
+    cards, faults = Cards(run), Faults(run)
+    shown = [card for row in case_rows(run, cards, faults) for card in row.cards]
+    return _one_for_each_view([*examples(faults, cards), *sorted(shown, key=_need)])
+
+
+def cards_of_disputes(disputes: Disputes) -> list[Card]:
+    return _one_for_each_view(dispute.card for dispute in disputes.shown)
 
 
 def cards_of_findings(run: JudgedRun) -> list[Card]:

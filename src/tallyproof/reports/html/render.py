@@ -14,6 +14,7 @@ from tallyproof.locales.direction import directed
 from tallyproof.model.runs import ComparisonRecord, JudgedRun
 from tallyproof.reports import blocks, outline
 from tallyproof.reports.audience import owner
+from tallyproof.reports.html.disputes import Disputes
 from tallyproof.reports.html.page import comparison_masthead, page, run_masthead
 from tallyproof.reports.html.picture_choice import cards_of_findings
 from tallyproof.reports.html.pictures import Pictures
@@ -51,9 +52,9 @@ def notebook_html(run: JudgedRun, pictures: Pictures) -> str:
 
 
 def comparison_html(
-    comparison: ComparisonRecord, runs: Sequence[JudgedRun], pictures: Pictures
+    comparison: ComparisonRecord, runs: Sequence[JudgedRun], disputes: Disputes, pictures: Pictures
 ) -> str:
-    subject = ComparisonSubject(comparison, runs, _LIST_ROWS, pictures, _TABLE_ROWS)
+    subject = ComparisonSubject(comparison, runs, _LIST_ROWS, pictures, _TABLE_ROWS, disputes)
     masthead = comparison_masthead(comparison)
     whole = page(masthead, outline.COMPARISON, subject, "html", pictures.shown.values())
     return render_template("page.html", page=whole)
