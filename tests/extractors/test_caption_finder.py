@@ -7,7 +7,7 @@ import pytest
 
 from tallyproof import FIELDS, RegexBaselineExtractor, Schema, generate_corpus, load_corpus
 from tallyproof.errors import CallError
-from tallyproof.extractors.finder import Finder
+from tallyproof.extractors.finder import CaptionFinder
 from tallyproof.imaging.decoding import encode_png
 from tallyproof.imaging.png import read_text
 from tallyproof.locales import (
@@ -24,7 +24,7 @@ from tests.oracle import labels_of
 
 def find(text, names, schema=None):
     """Cells are parted by "|" or a tab."""
-    finder = Finder(lambda amount: amount.value, tolerant=True)
+    finder = CaptionFinder(lambda amount: amount.value, tolerant=True)
     finder.prepare(schema or {})
     lines = [
         [Cell(words.strip(), at, at + 1) for at, words in enumerate(line.split("|"))]

@@ -10,7 +10,7 @@ from tallyproof.errors import UsageError
 from tallyproof.extractors.finder.ocr import OcrExtractor
 from tallyproof.imaging.decoding import read_pages
 from tallyproof.imaging.effects import resized, rotated
-from tallyproof.ocr import load_engine
+from tallyproof.ocr import engine, load_engine
 from tallyproof.ocr.rapid import RapidOcr
 from tallyproof.ocr.tesseract import Tesseract
 
@@ -24,6 +24,10 @@ Invoice number #h(1fr) 4711 #rule
 Invoice date #h(1fr) 2026-03-14 #rule #rule
 """
 TOTAL = "Total amount #h(1fr) 1,234.56"
+
+
+def read(name, page):
+    return engine.reply([load_engine(name).scan(page)])
 
 
 def drawn(source):
@@ -42,7 +46,7 @@ def name(request, missing_program):
 @pytest.mark.parametrize("degrees", [0, 3])
 def test_a_page_reads_the_same_when_it_leans(name, degrees, capfd):
     page, _ = rotated(drawn(SLIP + TOTAL), degrees)
-    reply = load_engine(name).read(page)
+    reply = read(name, page)
     assert reply["text"].splitlines() == LINES
     assert 0.8 < reply["confidence"] <= 1
     assert capfd.readouterr() == ("", "")
@@ -53,7 +57,7 @@ def test_boxes_lie_on_the_words_of_the_page_as_it_was_given(name, factor):
     page, _ = rotated(resized(drawn(SLIP + TOTAL), factor), 3)
     words, _ = rotated(resized(drawn(SLIP.replace("%)", "%, stroke: white)") + TOTAL), factor), 3)
     boxed = np.zeros(page.shape[:2], bool)
-    for x, y, width, height in load_engine(name).read(page)["boxes"]:
+    for x, y, width, height in read(name, page)["boxes"]:
         assert 0 <= x < x + width <= page.shape[1]
         assert 0 <= y < y + height <= page.shape[0]
         boxed[y : y + height, x : x + width] = True
@@ -63,13 +67,13 @@ def test_boxes_lie_on_the_words_of_the_page_as_it_was_given(name, factor):
 
 def test_white_text_on_a_dark_band_is_read(name):
     band = f"#block(fill: black, inset: 6pt, text(white, weight: 700)[{TOTAL}])"
-    assert "1,234.56" in load_engine(name).read(drawn(SLIP + band))["text"]
+    assert "1,234.56" in read(name, drawn(SLIP + band))["text"]
 
 
 @pytest.mark.parametrize("shape", [(300, 200), (1, 1), (2, 4000, 3)])
 def test_a_blank_page_has_no_text(name, shape):
     blank = np.full(shape, 255, np.uint8)
-    assert load_engine(name).read(blank) == {"text": "", "confidence": 0, "boxes": []}
+    assert read(name, blank) == {"text": "", "confidence": 0, "boxes": []}
 
 
 def test_the_extractor_gives_fields_from_all_pages_beside_the_text(name, tmp_path):

@@ -14,7 +14,7 @@ from tallyproof.errors import CallError, UsageError
 from tallyproof.extractors.error_bodies import complaint
 from tallyproof.extractors.failures import failure_of, users_code
 from tallyproof.extractors.identity import default_description, own_description
-from tallyproof.extractors.options import Options
+from tallyproof.extractors.options import PRICES, Options
 from tallyproof.extractors.replies import WithUsage, check_limits, invalid, make_plain, opened
 from tallyproof.extractors.waiting import awaited
 from tallyproof.model.answers import RESERVED_KEYS, Answer, Call, Description
@@ -155,10 +155,7 @@ class Extractor:
             for key, value in given.items()
             if not key.endswith(_COUNTED) or type(value) in (int, Decimal)
         }
-        prices = {
-            "input_tokens": self._options.input_price,
-            "output_tokens": self._options.output_price,
-        }
+        prices = {tokens: getattr(self._options, price) for tokens, price in PRICES.items()}
         costs = [
             usage[key] * Decimal(str(price))
             for key, price in prices.items()

@@ -12,6 +12,7 @@ from tallyproof.credentials import nested_credential, refuse_credential, written
 from tallyproof.model.codec import Record
 from tallyproof.model.settings import Flag, Seconds
 
+PRICES = {"input_tokens": "input_price", "output_tokens": "output_price"}
 Price = Annotated[float, Meta(ge=0)]
 
 

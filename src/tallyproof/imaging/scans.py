@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -26,8 +26,7 @@ def drawing_dpi(page: Any, dpi: float) -> float:
     for_print = dpi * _A3_WIDTH / max(min(width, height), _A3_WIDTH)
     pictures: list[_Picture] = []
     has_print = raw.FPDFPage_GetAnnotCount(page) > 0
-    objects = (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    for drawn in _visible(objects, pdfium.PdfMatrix()):
+    for drawn in _visible(objects_of(page), pdfium.PdfMatrix()):
         if drawn:
             pictures.append(drawn)
         # Of several pictures, one may show through a mask that is finer than itself.
@@ -44,26 +43,31 @@ def drawing_dpi(page: Any, dpi: float) -> float:
 
 def picture_share(page: Any) -> float:
     """How much of the page its pictures cover. The caller holds the PDF lock."""
-    objects = (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    covered = sum(drawn.area for drawn in _visible(objects, pdfium.PdfMatrix()) if drawn)
+    covered = sum(drawn.area for drawn in _visible(objects_of(page), pdfium.PdfMatrix()) if drawn)
     return float(covered / math.prod(page.get_size()))
 
 
-def _visible(objects: Iterator[Any], placing: Any) -> Iterator[_Picture | None]:
+def objects_of(page: Any) -> Iterator[Any]:
+    return (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
+
+
+def parts_of(form: Any) -> list[Any]:
+    return [raw.FPDFFormObj_GetObject(form, n) for n in range(raw.FPDFFormObj_CountObjects(form))]
+
+
+def _visible(objects: Iterable[Any], placing: Any) -> Iterator[_Picture | None]:
     """Each picture, and None for anything else that leaves a mark."""
     for each in objects:
         kind = raw.FPDFPageObj_GetType(each)
         if kind == raw.FPDF_PAGEOBJ_FORM:
-            count = raw.FPDFFormObj_CountObjects(each)
-            inner = iter([raw.FPDFFormObj_GetObject(each, n) for n in range(count)])
-            yield from _visible(inner, _matrix(each).multiply(placing))
+            yield from _visible(parts_of(each), matrix_of(each).multiply(placing))
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            yield _picture(each, _matrix(each).multiply(placing))
+            yield _picture(each, matrix_of(each).multiply(placing))
         elif not _is_unseen(each, kind):
             yield None
 
 
-def _matrix(each: Any) -> Any:
+def matrix_of(each: Any) -> Any:
     matrix = raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(each, matrix)
     return pdfium.PdfMatrix.from_raw(matrix)

@@ -25,6 +25,16 @@ CAPTION_KEYS = (
 )
 
 
+# The captions that a field may stand under, in the order in which they are trusted.
+FIELD_CAPTIONS = {
+    "net": ("net_amount", "subtotal"),
+    "tax": ("tax_amount", "tax"),
+    "total": ("total_amount", "amount_due"),
+    "invoice_date": ("invoice_date", "date"),
+    "invoice_number": ("invoice_number", "credit_note_number", "receipt_number"),
+}
+
+
 class Style(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """In a pattern, {n} is the number, {s} the currency's sign and {m} the two together."""
 

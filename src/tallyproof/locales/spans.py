@@ -16,6 +16,7 @@ from tallyproof.locales.registry import Locale, resolve
 
 Value = TypeVar("Value", Decimal, date)
 
+RATE = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)?(?= ?%)")
 _NUMBER = re.compile("[0-9]+|元(?=年)")
 _WORD_BEFORE = re.compile(rf"({WORD.pattern})\.? ?$")
 _DAY_SIGN = re.compile(" ?[日일]")

@@ -47,9 +47,6 @@ class Engine(ABC):
     @abstractmethod
     def scan(self, image: "Pixels") -> Scan: ...
 
-    def read(self, image: "Pixels") -> dict[str, Any]:
-        return reply([self.scan(image)])
-
 
 def reply(pages: list[Scan]) -> dict[str, Any]:
     """The `text`, `confidence` and `boxes` of a document."""

@@ -17,6 +17,7 @@ from typing import Any
 
 from tallyproof import locales
 from tallyproof.locales import Locale, Span
+from tallyproof.locales.spans import RATE
 from tallyproof.locales.times import TIME
 from tallyproof.model.codec import plain
 from tallyproof.model.corpus import NO_LOCALE, Field
@@ -29,7 +30,6 @@ from tallyproof.schema.values import Key, Rules
 _LONGEST = 400
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _CELL = re.compile(r"[^\t]+")
-_RATE = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)?(?= ?%)")
 _SIGNS = re.compile(r"[^\s\d,:;()\[\]-]+")
 _SYMBOLS = re.compile(r"[$¢-¥\u20a0-\u20c0฿﷼]")
 _LETTER = re.compile(r"[^\W_]")
@@ -153,7 +153,7 @@ class Finder:
 
     def find_rate(self, rates: Collection[Decimal]) -> list[Place]:
         def spans(line: str) -> Iterator[tuple[int, int, Decimal]]:
-            for found in _RATE.finditer(_folded(line)):
+            for found in RATE.finditer(_folded(line)):
                 if (rate := Decimal(found[0].replace(",", "."))) in rates:
                     yield *found.span(), rate
 

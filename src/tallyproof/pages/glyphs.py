@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
+from tallyproof.imaging.scans import objects_of
 from tallyproof.pages.standalone import address
 from tallyproof.pages.strips import Direction, Strip
 
@@ -22,8 +23,7 @@ class Glyph(NamedTuple):
 def read_glyphs(page: Any) -> dict[int, Glyph]:
     """By their index in PDFium's text page, without the spaces and line ends that it adds."""
     holders = {}
-    for at in range(raw.FPDFPage_CountObjects(page)):
-        handle = raw.FPDFPage_GetObject(page, at)
+    for at, handle in enumerate(objects_of(page)):
         if raw.FPDFPageObj_GetType(handle) == raw.FPDF_PAGEOBJ_TEXT:
             holders[address(handle)] = (at, *_direction_and_size(handle))
     glyphs = {}
@@ -40,7 +40,7 @@ def read_glyphs(page: Any) -> dict[int, Glyph]:
             # The box is upright, but its middle is the character's middle at any angle.
             middle = ((box.left + box.right) * dx + (box.top + box.bottom) * dy) / 2
             strip = Strip((dx, dy), start, max(start, 2 * middle - start), baseline, size)
-            glyphs[index] = Glyph(_letter(raw.FPDFText_GetUnicode(text, index)), holder, strip)
+            glyphs[index] = Glyph(letter_of(raw.FPDFText_GetUnicode(text, index)), holder, strip)
     return glyphs
 
 
@@ -48,10 +48,10 @@ def read_letters(page: Any) -> list[str]:
     """By their index in PDFium's text page."""
     with closing(page.get_textpage()) as text:
         codes = [raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars())]
-    return list(map(_letter, codes))
+    return list(map(letter_of, codes))
 
 
-def _letter(code: int) -> str:
+def letter_of(code: int) -> str:
     return "-" if code == _HYPHEN_AT_LINE_END else chr(code) if code < 0x110000 else "\ufffd"
 
 

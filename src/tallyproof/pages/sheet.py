@@ -11,19 +11,13 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from tallyproof.locales import CAPTION_KEYS, fold, get_profile, profile_tags, simplify
+from tallyproof.locales.profile import FIELD_CAPTIONS
 from tallyproof.model.corpus import Field, with_role
 from tallyproof.model.pages import Place, overlap
 from tallyproof.pages.finding import Finder
 from tallyproof.schema.names import usual_meaning
 from tallyproof.schema.types import type_of
 
-_CAPTIONS = {
-    "total": ("total_amount", "amount_due"),
-    "net": ("net_amount", "subtotal"),
-    "tax": ("tax_amount", "tax"),
-    "invoice_date": ("invoice_date", "date"),
-    "invoice_number": ("invoice_number", "receipt_number", "credit_note_number"),
-}
 _ROW_LINES = 3  # that one row may take
 # OCR has read a page well if it has so many words, this sure of them, and few in doubt.
 _WORDS, _SURE, _DOUBT, _FEW = 5, 0.95, 0.8, 0.05
@@ -165,7 +159,7 @@ def _rank(place: Place, field: Field) -> tuple[bool, bool, bool]:
 def _phrases(name: str, role: str | None) -> frozenset[str]:
     """What pages call a field, in any language."""
     meaning = role or usual_meaning(name) or name
-    keys = [key for key in _CAPTIONS.get(meaning, (meaning,)) if key in CAPTION_KEYS]
+    keys = [key for key in FIELD_CAPTIONS.get(meaning, (meaning,)) if key in CAPTION_KEYS]
     profiles = map(get_profile, profile_tags() if keys else ())
     spellings = (text for profile in profiles for key in keys for text in profile.captions[key])
     return frozenset(filter(None, map(_phrase, [name, *spellings])))

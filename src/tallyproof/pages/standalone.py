@@ -14,6 +14,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from tallyproof.errors import NoTwin
+from tallyproof.imaging.scans import matrix_of, objects_of, parts_of
 from tallyproof.pages.ink import Ink
 
 _MAY_CHANGE = 1 << 3  # among the permissions of an encrypted PDF
@@ -57,8 +58,7 @@ def saved(document: Any) -> bytes:
 
 def write_content(page: Any) -> None:
     """PDFium writes a colour of any other space than RGB and grey as black, so each is set anew."""
-    for at in range(raw.FPDFPage_CountObjects(page)):
-        handle = raw.FPDFPage_GetObject(page, at)
+    for handle in objects_of(page):
         copy_colours(handle, handle)
         _drop_descriptions(handle)
     page.gen_content()
@@ -100,8 +100,7 @@ def _flatten(page: Any) -> None:
 
 def _unwrap_forms(page: Any) -> None:
     """Text can be put only into a page, so a form object with figures gives way to its parts."""
-    objects = (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    if not any(map(_is_form, objects)):
+    if not any(map(_is_form, objects_of(page))):
         return
     figures = _with_figures(page)
     at, changed = 0, False
@@ -110,10 +109,8 @@ def _unwrap_forms(page: Any) -> None:
         if not _is_form(form) or figures.isdisjoint(map(address, _within(form))):
             at += 1
             continue
-        matrix = raw.FS_MATRIX()
-        raw.FPDFPageObj_GetMatrix(form, matrix)
-        placing = pdfium.PdfMatrix.from_raw(matrix).get()
-        for offset, part in enumerate(_parts(form)):
+        placing = matrix_of(form).get()
+        for offset, part in enumerate(parts_of(form)):
             raw.FPDFFormObj_RemoveObject(form, part)
             raw.FPDFPageObj_Transform(part, *placing)
             raw.FPDFPageObj_TransformClipPath(part, *placing)
@@ -155,10 +152,6 @@ def _is_form(handle: Any) -> bool:
     return bool(raw.FPDFPageObj_GetType(handle) == raw.FPDF_PAGEOBJ_FORM)
 
 
-def _parts(form: Any) -> list[Any]:
-    return [raw.FPDFFormObj_GetObject(form, n) for n in range(raw.FPDFFormObj_CountObjects(form))]
-
-
 def _within(form: Any) -> Iterator[Any]:
-    for part in _parts(form):
+    for part in parts_of(form):
         yield from _within(part) if _is_form(part) else [part]

@@ -14,6 +14,7 @@ from pypdfium2 import raw
 
 from tallyproof.imaging.scans import picture_share
 from tallyproof.model.pages import Box, Line, Page, Source, Word, around, level
+from tallyproof.pages.glyphs import letter_of
 
 # In heights of a line: a gap that is a space, and one that parts two columns.
 _SPACE, _APART = 0.15, 0.8
@@ -21,7 +22,6 @@ _WIDEST = 0.6  # letters that take more than this on average may have a gap betw
 _FEW_WORDS = 40  # on a picture that fills the page, so few are a stamp on a scan
 _GARBLED = 0.1  # the share of characters that a font gives no meaning
 _UNKNOWN = "\ufffd"
-_HYPHEN_AT_LINE_END = 2
 
 
 def read_text_layer(page: Any, number: int) -> Page:
@@ -97,9 +97,7 @@ def _is_one_word(first: Box, last: Box, letters: int) -> bool:
 @cache
 def _letter(code: int) -> str:
     """One for each, so that they keep their indices."""
-    if code == _HYPHEN_AT_LINE_END:
-        return "-"
-    letter = chr(code) if code < 0x110000 else _UNKNOWN
+    letter = letter_of(code)
     if not code or letter.isspace():
         return " "
     return _UNKNOWN if unicodedata.category(letter) in ("Cc", "Cs", "Co", "Cn") else letter

@@ -75,7 +75,7 @@ def print_inspection(corpus: Corpus, console: Console) -> None:
 
 def _overview(corpus: Corpus) -> list[Block]:
     documents = [document for case in corpus.cases for document in case.documents]
-    pages = sum(len(document.pages) or document.page_count for document in documents)
+    pages = sum(len(document.page_numbers) for document in documents)
     labelled = sum(bool(case.expected) for case in corpus.cases)
     lines = [
         f"{counted(len(corpus.cases), 'case')} ({labelled:,} labelled), "

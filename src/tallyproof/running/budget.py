@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from tallyproof.errors import UsageError
+from tallyproof.extractors.options import PRICES
 from tallyproof.extractors.registry import kind_of
 from tallyproof.model.answers import Answer, Failure
 from tallyproof.model.codec import is_number
@@ -15,7 +16,6 @@ from tallyproof.model.settings import Settings
 from tallyproof.model.spending import Spent, money
 from tallyproof.running.jobs import NOT_PREPARED
 
-PRICES = {"input_tokens": "input_price", "output_tokens": "output_price"}
 _BLIND_FAILURES = 3
 _UNMETERED = Stop(
     "--max-cost cannot be kept, because the extractor did not say what its calls cost. It must "

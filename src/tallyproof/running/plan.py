@@ -75,7 +75,11 @@ def check_pages_exist(corpus: Corpus) -> None:
 def check_page_limit(description: Description, corpus: Corpus) -> None:
     limit = description.max_pages
     documents = (document for case in corpus.cases for document in case.documents)
-    long = [f"{d.path} ({_pages(d)})" for d in documents if limit and _pages(d) > limit]
+    long = [
+        f"{d.path} ({len(d.page_numbers)})"
+        for d in documents
+        if limit and len(d.page_numbers) > limit
+    ]
     if long:
         more = len(long) - _NAMED_DOCUMENTS
         raise DataError(
@@ -83,10 +87,6 @@ def check_page_limit(description: Description, corpus: Corpus) -> None:
             f"have more: {', '.join(long[:_NAMED_DOCUMENTS])}{f' and {more} others' * (more > 0)}. "
             'Choose their pages with "pages" in a case manifest.'
         )
-
-
-def _pages(document: Document) -> int:
-    return len(document.pages) or document.page_count
 
 
 def planned_calls(

@@ -196,10 +196,13 @@ class _Reader:
         return UsageError(f"{self._where}: {problem}")
 
 
-def _kinds(node: Node) -> set[str]:
+def types_of(node: Node) -> list[str]:
     stated = node.get("type", [])
-    kinds = {str(kind).lower() for kind in (stated if isinstance(stated, list) else [stated])}
-    return kinds - {"null"} | ({"array"} if "items" in node else set())
+    return [str(name).lower() for name in (stated if isinstance(stated, list) else [stated])]
+
+
+def _kinds(node: Node) -> set[str]:
+    return set(types_of(node)) - {"null"} | ({"array"} if "items" in node else set())
 
 
 def _merged(parts: list[Node]) -> Node:

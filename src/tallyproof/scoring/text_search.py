@@ -19,6 +19,7 @@ from tallyproof.locales import (
     read_time,
     simplify,
 )
+from tallyproof.locales.spans import RATE
 from tallyproof.locales.times import TIME
 from tallyproof.model.corpus import Detail, Field, Label
 from tallyproof.schema.equality import NO_DETAIL
@@ -29,7 +30,6 @@ from tallyproof.schema.values import Key, Rules, close
 
 # Tills print a tax code right after the amount: "1,99B", "9.00SR".
 _BEFORE_TAX_CODE = re.compile(r"(?<=[0-9][.,][0-9]{2})(?=[A-Z]{1,2}\b)")
-_RATE = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)?(?= ?%)")
 # The rest of a wrapped code stands below it. A line of the next column may come between them.
 _TO_A_NEXT_LINE = r"(?!\S).{0,200}\n(?:.{0,200}\n)?(?:.{0,200} )?"
 _LETTER = re.compile(r"[^\W_]")
@@ -62,7 +62,7 @@ class OcrText:
 
     def has_rate(self, rates: Collection[Decimal]) -> bool:
         printed = (
-            read_number(found[0], self._rules.profile) for found in _RATE.finditer(self._text)
+            read_number(found[0], self._rules.profile) for found in RATE.finditer(self._text)
         )
         return any(rate in rates for rate in printed) or any(
             self.has_number(r, 0, None) for r in rates

@@ -3,10 +3,11 @@
 from decimal import Decimal
 
 from tallyproof.errors import DataError
+from tallyproof.extractors.options import PRICES
 from tallyproof.model.corpus import Field
 from tallyproof.model.spending import Estimate
 from tallyproof.project import ProjectFolder
-from tallyproof.running.budget import PRICES, Meter
+from tallyproof.running.budget import Meter
 from tallyproof.runs.run import Run
 from tallyproof.workflows.plan import Plan
 

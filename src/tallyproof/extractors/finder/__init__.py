@@ -1,5 +1,5 @@
 """The caption finder: from lines of text to fields, by the locale profiles' captions alone."""
 
-from tallyproof.extractors.finder.fields import Finder
+from tallyproof.extractors.finder.fields import CaptionFinder
 
-__all__ = ["Finder"]
+__all__ = ["CaptionFinder"]

@@ -7,8 +7,9 @@ from functools import cached_property, lru_cache
 from tallyproof.extractors.finder.captions import Glossary
 from tallyproof.extractors.finder.page import Page
 from tallyproof.locales import Profile, date_readings, find_dates
+from tallyproof.locales.profile import FIELD_CAPTIONS
 
-_ISSUED = ("invoice_date", "date")
+_ISSUED = FIELD_CAPTIONS["invoice_date"]
 _OTHERS = ("due_date", "delivery_date", "return_by")
 _LIKELY_YEARS = range(1990, 2060)
 _LIKELY_SPAN = timedelta(days=366)

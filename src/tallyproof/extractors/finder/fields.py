@@ -12,17 +12,18 @@ from tallyproof.extractors.finder.page import Page
 from tallyproof.extractors.finder.rows import Row, find_rows
 from tallyproof.extractors.finder.words import identifier, letterhead, party
 from tallyproof.locales import Profile, parse_profile
+from tallyproof.locales.profile import FIELD_CAPTIONS
 from tallyproof.model.corpus import Field
 from tallyproof.ocr.engine import Line
 from tallyproof.schema.names import usual_field, usual_meaning
 from tallyproof.schema.schema import Schema
 
-_NUMBERS = ("invoice_number", "credit_note_number", "receipt_number")
+_NUMBERS = FIELD_CAPTIONS["invoice_number"]
 _TITLES = ("invoice", "credit_note", "receipt")
 _usual = cache(usual_field)
 
 
-class Finder:
+class CaptionFinder:
     """What the built-in extractors add to their lines of text.
 
     `read` gives the answer for an amount. `tolerant` allows for misread letters in captions.

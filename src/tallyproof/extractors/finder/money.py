@@ -15,13 +15,9 @@ from tallyproof.locales import (
     read_currency,
     simplify,
 )
+from tallyproof.locales.profile import FIELD_CAPTIONS
 
-# The captions of each sum, in the order in which they are trusted.
-_SUMS = {
-    "net": ("net_amount", "subtotal"),
-    "tax": ("tax_amount", "tax"),
-    "total": ("total_amount", "amount_due"),
-}
+_SUMS = {role: FIELD_CAPTIONS[role] for role in ("net", "tax", "total")}
 # As in "Total quantity", "Total discount" and "VAT number".
 _NO_SUMS = {"quantity", "description", "discount", "points", "tax_id", "payment_terms"}
 _CANDIDATES = 5

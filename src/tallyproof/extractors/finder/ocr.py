@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from tallyproof.extractors.finder import Finder
+from tallyproof.extractors.finder import CaptionFinder
 from tallyproof.imaging.decoding import each_page
 from tallyproof.ocr import load_engine
 from tallyproof.ocr.engine import Scan, reply
 
 
-class OcrExtractor(Finder):
+class OcrExtractor(CaptionFinder):
     def __init__(self, engine_name: str = "ocr", language: str | None = None) -> None:
         self._name = engine_name
         self._engine = load_engine(engine_name, language)

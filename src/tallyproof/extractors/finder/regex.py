@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tallyproof.errors import CallError
-from tallyproof.extractors.finder import Finder
+from tallyproof.extractors.finder import CaptionFinder
 from tallyproof.extractors.finder.money import Amount
 from tallyproof.imaging.png import read_text
 from tallyproof.locales import simplify
@@ -15,7 +15,7 @@ from tallyproof.ocr.engine import Cell
 _DIGITS = re.compile(r"(?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?")
 
 
-class RegexBaselineExtractor(Finder):
+class RegexBaselineExtractor(CaptionFinder):
     """Finds values by their captions in the text that a generated PNG carries, not in pixels."""
 
     def __init__(self) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tallyproof.extractors.replies import invalid, opened, parse_reply
-from tallyproof.extractors.vision.strict import options_of, strict_schema, types_of
+from tallyproof.extractors.vision.strict import options_of, strict_schema
 from tallyproof.model.codec import Record, digest, encode
 from tallyproof.model.corpus import Field
-from tallyproof.schema.json_schema import Node
+from tallyproof.schema.json_schema import Node, types_of
 from tallyproof.schema.names import usual_field
 from tallyproof.schema.schema import Schema
 from tallyproof.schema.types import type_of

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tallyproof.model.codec import encode, is_number
 from tallyproof.model.corpus import Field
 from tallyproof.model.wrapper import CONFIDENCE, VALUE
-from tallyproof.schema.json_schema import Node, referred_to
+from tallyproof.schema.json_schema import Node, referred_to, types_of
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.schema import Schema
 
@@ -140,11 +140,6 @@ def options_of(form: Node, definitions: Node) -> list[Node]:
     if "anyOf" in form:
         return [typed for option in form["anyOf"] for typed in options_of(option, definitions)]
     return [form]
-
-
-def types_of(node: Node) -> list[str]:
-    stated = node.get("type", [])
-    return [str(name).lower() for name in (stated if isinstance(stated, list) else [stated])]
 
 
 def _types(node: Node, values: list[Any] | None) -> list[str]:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from tallyproof.errors import DataError
-from tallyproof.extractors.finder import Finder
+from tallyproof.extractors.finder import CaptionFinder
 from tallyproof.model.answers import CLEAN, Answer
 from tallyproof.model.corpus import Case, Corpus, Field
 from tallyproof.model.pages import Line, Page, level
@@ -78,7 +78,7 @@ def ocr_answers(pages: Sequence[Page], fields: Sequence[Field], rules: Rules) ->
     lines = [_cells(line) for page in pages for line in page.lines]
     if not (known and lines):
         return {}
-    finder = Finder(lambda amount: amount.value, tolerant=True)
+    finder = CaptionFinder(lambda amount: amount.value, tolerant=True)
     finder.prepare(Schema(known).as_dict())
     found = finder.fields(lines, [field.name for field in known])
     # Nearly every document has a total and rows, so it has missed them.
