@@ -1,10 +1,17 @@
 """Which files are labels, which column names the documents, and which row is the header."""
 
+import random
+from contextlib import suppress
 from pathlib import Path
 
+import babel
 import pytest
 
-from tests.corpus.label_files import documents, labels_of, opened, refusal, write
+from tallyproof.corpus.readers.context import Context
+from tallyproof.corpus.readers.text import read_text
+from tallyproof.errors import TallyproofError
+from tallyproof.labels import Remarks
+from tests.corpus.label_files import documents, labels_of, refusal, write
 from tests.corpus.workbooks import save_xlsx
 
 TOTALS = {"a": {"total": "7.50"}, "b": {"total": "3.00"}}
@@ -151,16 +158,19 @@ def test_an_unknown_locale_is_refused_with_its_row():
 
 
 SHOPS = [
-    ("cp1250", "Żabka Polska|Piekarnia Świeży Chleb|Księgarnia Łódzka|Sklep Spożywczy"),
-    ("cp1250", "Potraviny Večerka|Lékárna U Anděla|Čerpací stanice|Řeznictví Dvořák"),
-    ("cp1251", "Пятёрочка|Магнит|Аптека"),
-    ("cp1254", "Şok Market|Yıldız Bakkalı|Doğan Kırtasiye|İstanbul Eczanesi"),
-    ("cp932", "山田商店|セブンイレブン|ローソン"),
-    *(
-        ("cp1252", shop)
-        for shop in ("Müller", "Café", "Peña", "São João", "€ Shop", "£5 Shop", "Œuvre")
-    ),
+    ("cp1250", "pl-PL", "Żabka Polska|Piekarnia Świeży Chleb|Księgarnia Łódzka|Sklep Spożywczy"),
+    ("cp1250", "cs-CZ", "Potraviny Večerka|Lékárna U Anděla|Čerpací stanice|Řeznictví Dvořák"),
+    ("cp1250", "cs-CZ", "Plzeň"),
+    ("cp1250", "pl-PL", "Gdańsk"),
+    ("cp1250", "hu-HU", "Győr"),
+    ("cp1251", "ru-RU", "Пятёрочка|Магнит|Аптека"),
+    ("cp1251", "ru-RU", "5 д"),
+    ("cp1254", "tr-TR", "Şok Market|Yıldız Bakkalı|Doğan Kırtasiye|İstanbul Eczanesi"),
+    ("cp1257", "lv-LV", "Rīga"),
+    ("cp932", "ja-JP", "山田商店|セブンイレブン|ローソン"),
+    ("cp1252", "fr-FR", "Crème"),
 ]
+WESTERN = "Müller|Café|Peña|São João|€ Shop|£5 Shop|5 m³|Crêpe à côté|Århus Bæk|Åhléns|Joe’s – Bar"
 
 
 def shops_file(shops, encoding):
@@ -169,11 +179,48 @@ def shops_file(shops, encoding):
     return write("labels.csv", f"file;merchant;total\r\n{rows}", encoding)
 
 
-@pytest.mark.parametrize(("encoding", "shops"), SHOPS)
-def test_a_windows_csv_keeps_its_letters_and_the_code_page_is_named(encoding, shops):
-    corpus = opened(labels=shops_file(shops.split("|"), encoding))
-    assert "|".join(case.expected["merchant"] for case in corpus.cases) == shops
-    assert "was read as cp" in corpus.notes[0]
+def merchants(**settings):
+    return "|".join(labels["merchant"] for labels in labels_of(**settings).values())
+
+
+@pytest.mark.parametrize("shop", WESTERN.split("|"))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_unicode_and_plainly_western_letters_need_no_flag(shop, encoding):
+    assert merchants(labels=shops_file([shop], encoding)) == shop
+
+
+@pytest.mark.parametrize(("encoding", "locale", "shops"), SHOPS)
+def test_other_letters_are_read_by_the_locale_or_the_encoding_and_never_guessed(
+    encoding, locale, shops
+):
+    file = shops_file(shops.split("|"), encoding)
+    assert "--encoding" in refusal(labels=file)
+    assert "--encoding" in refusal(labels=file, locale="de-DE")
+    assert merchants(labels=file, locale=locale) == shops
+    assert merchants(labels=file, encoding=encoding) == shops
+
+
+def test_a_refusal_shows_both_readings():
+    said = refusal(labels=shops_file(["Bäckerei", "Plzeň"], "cp1250"))
+    assert 'in cp1252 it says "Plzeò", and in cp1250 "Plzeň"' in said
+
+
+def test_a_western_file_is_not_read_in_the_script_of_the_locale():
+    assert "--encoding" in refusal(labels=shops_file(["Müller"], "cp1252"), locale="ru-RU")
+
+
+def test_no_country_s_name_is_misread_without_a_word():
+    rng, context = random.Random(3), Context(None, Remarks())
+    pages = {"cp1252": "de fr es it pt da", "cp1250": "cs pl hu sk hr", "cp1254": "tr"}
+    pages |= {"cp1257": "lt lv", "cp1251": "ru", "cp1253": "el", "cp932": "ja", "gbk": "zh"}
+    read = 0
+    for page, language in ((page, one) for page, own in pages.items() for one in own.split()):
+        for name in rng.sample(sorted(babel.Locale(language).territories.values()), 60):
+            with suppress(UnicodeEncodeError, TallyproofError):
+                file = Path(write("labels.csv", f"file;to\na;{name}", page))
+                assert read_text(file, "labels.csv", context) == f"file;to\na;{name}"
+                read += not name.isascii()
+    assert read > 20
 
 
 @pytest.mark.parametrize(

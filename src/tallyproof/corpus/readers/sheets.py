@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tallyproof.corpus.readers.context import Context
+from tallyproof.corpus.readers.field_rows import as_field_rows
 from tallyproof.corpus.readers.file_column import (
     SAMPLE_ROWS,
     Evidence,
@@ -99,6 +100,8 @@ class _Book:
         key, identify = snake_name(table.file_column.title), self._context.document_key
         groups = group_rows(table, key, identify)
         known = [self._cases.get(identify(as_text(group[0].values[key]))) for group in groups]
+        if self._add_field_rows(known, groups, table, key):
+            return
         if any(case and case.labels.headers != table.headers for case in known):
             self._add_to(known, groups, table, key)
             return
@@ -171,7 +174,9 @@ class _Book:
         if not is_about_them and len(set(ids)) == len(ids):
             return False
         groups = group_rows(table, key, str.casefold)
-        self._add_to([_owner(owners, g[0], key, name) for g in groups], groups, table, key)
+        cases = [_owner(owners, group[0], key, name) for group in groups]
+        if not self._add_field_rows(cases, groups, table, key):
+            self._add_to(cases, groups, table, key)
         if is_key_title(name) and field_key(name) not in self._context.declared.keys:
             self._link_columns.add(name)
         return True
@@ -208,10 +213,24 @@ class _Book:
         for case, group in zip(cases, groups, strict=True):
             with self._context.remarks.collecting():
                 labels = self._labels(group, names, columns, table, _list_name(table, columns))
-                if case:
-                    add_labels(case.labels, labels, self._context.locale)
-                else:
-                    self._add_case(group, key, labels)
+                self._add(case, group, key, labels)
+
+    def _add_field_rows(
+        self, cases: Sequence[RawCase | None], groups: list[list[Row]], table: Table, key: str
+    ) -> bool:
+        """Whether the table has a row for each field."""
+        if not (layout := as_field_rows(table, key, self._context.declared)):
+            return False
+        for case, group in zip(cases, groups, strict=True):
+            with self._context.remarks.collecting():
+                self._add(case, group, key, layout.labels(group))
+        return True
+
+    def _add(self, case: RawCase | None, group: Sequence[Row], key: str, labels: RawLabels) -> None:
+        if case:
+            add_labels(case.labels, labels, self._context.locale)
+        else:
+            self._add_case(group, key, labels)
 
 
 def is_id_title(name: str) -> bool:

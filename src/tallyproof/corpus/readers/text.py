@@ -2,36 +2,16 @@
 
 import json
 import os
-import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from tallyproof.corpus.readers.code_pages import code_page, doubt_about
 from tallyproof.corpus.readers.context import Context
 from tallyproof.errors import DataError, UsageError
 from tallyproof.imaging.decoding import MAX_BYTES
 from tallyproof.labels import too_deep
-from tallyproof.locales import Profile
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_WESTERN = "cp1252"
-# The code page in which Windows saves plain text, for languages that _NOT_WESTERN would refuse.
-_CODE_PAGES = {
-    **dict.fromkeys(("is", "fo"), _WESTERN),
-    **dict.fromkeys(("cs", "hu", "pl", "hr", "ro", "sk", "sl"), "cp1250"),
-    **dict.fromkeys(("ru", "uk", "bg"), "cp1251"),
-    **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874"},
-    **{"ja": "cp932", "zh": "gbk", "ko": "cp949", "zh-TW": "cp950"},
-}
-# On a few words chardet's figures lie close together, and most such files are Western.
-_ODDS: dict[str | None, float] = {_WESTERN: 1.5}
-_WORD = re.compile(r'[^ \t\r\n,;|"]+')
-# What the letters of other code pages look like in the Western one.
-_NOT_WESTERN = re.compile(
-    r"[ðþýÐÞÝŸ¯¥¸÷]|[^\W\dm][³¹¿]|[³¹£×][^\W\d]|œ(?![uiUI])|[À-ÿ]{4}"
-    r"|[ìùÈ][a-z]|è[aeiouáí]|[Øø].*[áí]|[áí].*ø|[ƒ†‡ˆ]|\w[‚‹‰]\w"
-)
-_MIXED_SCRIPTS = re.compile(r"(?:[Ͱ-ۿ][A-Za-z\[]){2}")
 _FIX = "Pass its --encoding (such as --encoding cp1250), or save it as UTF-8."
 
 
@@ -46,60 +26,32 @@ def read_bytes(path: str | Path, where: str) -> bytes:
 
 
 def read_text(path: Path, where: str, context: Context) -> str:
-    """In `--encoding`, or else in UTF or the Windows code page that chardet finds."""
+    """In `--encoding`, or else in Unicode, or else in the locale's Windows code page."""
     data = read_bytes(path, where)
-    encoding = context.encoding or _detected(data, context.locale)
+    # JSON's rule suits any text that starts in ASCII: a byte-order mark, or else its zero bytes.
+    encoding = context.encoding or json.detect_encoding(data)
+    text = _decoded(data, encoding)
+    if text is None and not context.encoding and encoding == "utf-8":
+        text = _decoded(data, encoding := code_page(context.locale))
+        if text and (doubt := doubt_about(data, context.locale)):
+            raise DataError(
+                f"{where} is not UTF-8: {doubt}. Pass --encoding {encoding} if that one is right, "
+                "or else its own --encoding, or save it as UTF-8."
+            )
+    if text is None or "\0" in text:
+        raise DataError(f"{where} is not text in {encoding}. {_FIX}")
+    return text
+
+
+def _decoded(data: bytes, encoding: str) -> str | None:
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise UsageError(
             f"--encoding {encoding} is not an encoding. Use a name such as utf-8 or cp1250."
         ) from None
-    except UnicodeError as error:
-        raise DataError(f"{where} is not text in {encoding}. {_FIX}") from error
-    if "\0" in text:
-        raise DataError(f"{where} is not text in {encoding}. {_FIX}")
-    if not context.encoding and not encoding.startswith("utf"):
-        _check_letters(text, encoding, where, context)
-    return text
-
-
-def _code_page(locale: Profile | None) -> str | None:
-    names = (locale.tag, locale.language) if locale else ()
-    return next((_CODE_PAGES[name] for name in names if name in _CODE_PAGES), None)
-
-
-def _detected(data: bytes, locale: Profile | None) -> str:
-    if data.isascii() and b"\0" not in data:
-        return "utf-8"
-    import chardet
-
-    pages = [_code_page(locale) or _WESTERN] if locale else list(_CODE_PAGES.values())
-    found = chardet.detect_all(
-        data,
-        ignore_threshold=True,
-        max_bytes=len(data) + 1,
-        compat_names=False,
-        include_encodings=[*_UNICODE, *pages],
-        no_match_encoding="utf-8",
-    )
-    best = max(found, key=lambda one: one["confidence"] * _ODDS.get(one["encoding"], 1))
-    return best["encoding"] or "utf-8"
-
-
-def _check_letters(text: str, encoding: str, where: str, context: Context) -> None:
-    """A few words are little to go by, so a code page is never chosen without a word."""
-    if _code_page(context.locale) or text.isascii():
-        return
-    words = [word for word in _WORD.findall(text) if not word.isascii()]
-    garbled = _NOT_WESTERN if encoding == _WESTERN else _MIXED_SCRIPTS
-    if word := next(filter(garbled.search, words), None):
-        raise DataError(f'{where} is not UTF-8, and in {encoding} it would say "{word}". {_FIX}')
-    if not context.locale:
-        context.remarks.notes.append(
-            f'{where} is not UTF-8 and was read as {encoding}, as in "{max(words, key=len)}". '
-            "If those letters are wrong, pass --encoding."
-        )
+    except UnicodeError:
+        return None
 
 
 def read_json(path: str | Path, where: str) -> Any:
