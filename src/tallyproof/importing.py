@@ -41,6 +41,15 @@ def import_name(source: str, name: str, directory: Path) -> Any:
         raise UsageError(f'{source} has nothing named "{name}".{hint}') from None
 
 
+def module_file(reference: str, directory: Path) -> Path | None:
+    """Of a reference that has been imported."""
+    source, _ = split_reference(reference)
+    if source.endswith(".py"):
+        return directory / Path(source).expanduser()
+    file = getattr(sys.modules.get(source), "__file__", None)
+    return Path(file) if file else None
+
+
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise UsageError(f"The file {path} does not exist.")

@@ -1,10 +1,14 @@
 import threading
+import time
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from tallyproof import IncompleteRunError, Project, evaluate_corpus
+from tallyproof.model.answers import Answer, Call
+from tallyproof.model.settings import Settings
+from tallyproof.running.budget import Budget, Meter
 from tests.command_line import python_spec, tallyproof
 from tests.folders import latest_run, own_corpus, read_json, totals
 
@@ -60,18 +64,18 @@ def test_a_limit_that_is_just_enough_stops_nothing():
     assert tallyproof(*run, "--max-cost", ".3", "--max-calls", 3).code == 0
 
 
-def test_the_first_call_goes_alone_and_those_in_flight_count():
+def test_calls_go_side_by_side_once_their_cost_is_known_and_far_from_the_limit():
     started, together = [], threading.Barrier(3, timeout=60)
 
     def extract(path, fields):
         started.append(path)
-        if len(started) > 1:
+        if 4 <= len(started) <= 6:
             together.wait()
         return {"total": 1, "usage": {"cost": 1}}
 
-    with pytest.raises(IncompleteRunError, match=r"5 of 9 calls were not made\. Stopped"):
-        evaluate_corpus(own_corpus(totals(9)), extract, jobs=8, max_cost=4.5)
-    assert (len(started), together.broken) == (4, False)
+    with pytest.raises(IncompleteRunError, match=r"5 of 45 calls were not made\. Stopped"):
+        evaluate_corpus(own_corpus(totals(9)), extract, jobs=8, repeats=5, max_cost=40.5)
+    assert (len(started), together.broken) == (40, False)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_the_first_call_goes_alone_and_those_in_flight_count():
     [
         ((1, 4, 1), [1, 4, 1, 1]),  # the next might cost 4 again
         ((3, None), [3, None, None]),  # a call that broke off may have been paid for
-        ((None,), [None] * 3),
+        ((None,), [None]),
         ((-1,), [-1]),
     ],
 )
@@ -103,6 +107,7 @@ def test_an_extractor_that_reports_no_tokens_is_not_run_on(usage):
     run = ("run", own_corpus(totals(4)), *name_extractors(body=body), "--jobs", 2)
     ran = tallyproof(*run, "--max-cost", 5)
     assert (ran.code, len(calls()), "--max-cost inf)" in ran.err) == (2, 1, True)
+    assert (tallyproof("resume", "a").code, len(calls())) == (2, 1)
     assert (tallyproof("resume", "a", "--max-cost", "inf").code, len(calls())) == (0, 4)
 
 
@@ -110,7 +115,8 @@ def test_prices_that_are_added_later_let_the_run_go_on():
     ran = tallyproof("run", own_corpus(totals(4)), *name_extractors(prices=""), "--max-cost", 0.3)
     assert (ran.code, len(calls())) == (2, 1)
     name_extractors()
-    assert (tallyproof("resume", "a").code, len(calls())) == (2, 3)
+    resumed = tallyproof("resume", "a")
+    assert (resumed.code, len(calls()), "Spent 0.3000 on 3 calls." in resumed.out) == (2, 3, True)
 
 
 @pytest.mark.parametrize("prices", ["", "input_price = 1"])
@@ -191,3 +197,52 @@ def test_what_a_rescored_run_spends_when_it_is_resumed_is_told():
 def test_a_limit_that_holds_every_case_is_not_called_a_sample():
     run = ("run", own_corpus(totals(3)), *name_extractors(), "--limit")
     assert ["a sample of" in tallyproof(*run, limit).out for limit in (2, 3)] == [True, False]
+
+
+@pytest.mark.parametrize("costs", [(0.01, 5), (1, 1, 1, 5)])
+def test_cheap_first_calls_do_not_let_a_wave_of_dear_ones_past_the_limit(costs):
+    extract, made = costing(*costs)
+
+    def slow(path, fields):
+        answer = extract(path, fields)
+        time.sleep(0.05)
+        return answer
+
+    Project().run(own_corpus(totals(12)), slow, jobs=8, max_cost=7)
+    assert made.count(5) == 1
+
+
+def test_a_long_document_counts_by_its_pages_beside_other_calls():
+    meter = Meter(None, [Answer(call=Call("a", "", "", 0), usage={"cost": 1})] * 3)
+    budget = Budget(Settings(max_cost=100), meter)
+    assert budget.admit(pages=20)
+    second = threading.Thread(target=budget.admit, daemon=True)
+    second.start()
+    second.join(0.1)
+    assert second.is_alive()
+    budget.settle(None, pages=20)
+    second.join(60)
+    assert not second.is_alive()
+
+
+def test_after_a_first_failure_of_unknown_cost_resume_tries_another_document():
+    def extract(path, fields):
+        if path.stem == "receipt-0":
+            raise ValueError("torn")
+        return {"total": 1, "usage": {"cost": 1}}
+
+    run = Project().run(own_corpus(totals(3)), extract, max_cost=10)
+    assert run.spent.calls == 1
+    assert Project().resume(run, extract).spent.cost == 2
+
+
+def test_ollama_cannot_be_held_to_a_cost_that_it_never_reports():
+    Path("tallyproof.toml").write_text('[extractors.a]\nspec = "ollama:m"\nreports_cost = true')
+    ran = tallyproof("run", own_corpus(totals(1)), "--extractor", "a", "--max-cost", 1, "--dry-run")
+    assert (ran.code, "output_price" in ran.err) == (2, True)
+
+
+def test_an_extractor_of_unknown_cost_stops_those_that_share_its_limit():
+    named = name_extractors("ab", body=PAID.replace("input_tokens", "other"))
+    ran = tallyproof("run", own_corpus(totals(3)), *named, "--repeats", 1, "--max-cost", 5)
+    assert (ran.code, len(calls())) == (2, 1)

@@ -112,7 +112,7 @@ def test_a_finished_run_leaves_its_caller_no_child_process():
 
 def test_a_script_that_is_edited_during_the_run_makes_it_incomplete():
     Path("mine.py").write_text("open(__file__, 'a').write('#'); print('{}')")
-    with pytest.raises(IncompleteRunError, match="digest changed"):
+    with pytest.raises(IncompleteRunError, match="code changed"):
         evaluate_corpus(own_corpus(totals(1)), f'command:"{sys.executable}" mine.py {{file}}')
 
 

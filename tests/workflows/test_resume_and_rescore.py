@@ -1,10 +1,12 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from tallyproof import Project
+from tallyproof.extractors.own_code import code_digest
 from tests.command_line import python_spec, tallyproof
 from tests.folders import latest_run, own_corpus, read_json, totals
 
@@ -110,3 +112,71 @@ def test_a_credential_that_an_earlier_version_saved_is_not_copied_by_rescore():
     new = Project().rescore(old.id)
     assert new.record.extractor.settings["dpi"] == 9
     assert not [file for file in new.folder.iterdir() if b"hunter2" in file.read_bytes()]
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import parts.rules",
+        "from parts import rules",
+        "from parts.front import RATE",
+        "importlib.import_module('parts.rules')",
+        "importlib.import_module(f'parts.{\"rules\"}')",
+    ],
+)
+def test_resume_refuses_an_edit_to_a_module_that_is_imported_during_a_call(line):
+    write({"parts/__init__.py": "", "parts/front.py": "from .rules import RATE"})
+    write({"parts/rules.py": "RATE = 1", "unrelated.py": ""})
+    spec = python_spec(f"{line}\nreturn label", head="import importlib")
+    assert tallyproof("run", own_corpus(totals(2)), "--extractor", spec, "--max-calls", 1).code == 2
+    write({"parts/rules.py": "RATE = 22"})
+    refused = tallyproof("resume", "latest", "--max-calls", 2)
+    assert (refused.code, "code changed" in refused.err) == (2, True)
+    write({"parts/rules.py": "RATE = 1", "unrelated.py": "edited = True"})
+    assert tallyproof("resume", "latest", "--max-calls", 2).code == 0
+
+
+@pytest.mark.parametrize(
+    ("spec", "edited"),
+    [
+        ("python:front.py:extract", "front.py"),
+        ("python:front:extract", "front.py"),
+        (f'command:"{sys.executable}" front.py {{file}}', "maker.py"),
+    ],
+)
+def test_resume_refuses_an_edit_to_any_file_that_makes_the_extractor(spec, edited):
+    front = "import maker\nextract = maker.make(1)\nprint('{\"total\": 1}')\n"
+    write({"front.py": front, "maker.py": "def make(n):\n    return lambda p, f: {'total': n}\n"})
+    tallyproof("run", own_corpus(totals(2)), "--extractor", spec, "--max-calls", 1)
+    write({edited: Path(edited).read_text() + "more = 1\n"})
+    refused = tallyproof("resume", "latest", "--max-calls", 2)
+    assert (refused.code, "code changed" in refused.err) == (2, True)
+
+
+def test_a_scripts_relative_imports_count_and_its_libraries_do_not():
+    write({"read.js": "const r = require('./rules'); require('sharp')", "rules.js": "1"})
+    before = code_digest([Path("read.js")], [])
+    write({"sharp.js": "2"})
+    assert code_digest([Path("read.js")], []) == before
+    write({"rules.js": "2"})
+    assert code_digest([Path("read.js")], []) != before
+
+
+def test_a_worker_that_restarts_with_edited_code_stops_the_run():
+    write({"rules.py": "RATE = 1"})
+    body = """
+        if rules.RATE == 1:
+            Path("rules.py").write_text("RATE = 22")
+            os._exit(1)
+        return label
+    """
+    spec = python_spec(body, head="import os, rules")
+    ran = tallyproof("run", own_corpus(totals(3)), "--extractor", spec)
+    assert (ran.code, "code changed" in ran.err) == (2, True)
+    assert not Project().open("latest").has_answers

@@ -33,11 +33,16 @@ class Extractor:
     """Wraps `extract(image_path, field_list)`: a function, or an object or class with that method.
 
     Of `options`, the mapping, the prices and `deterministic` apply here. `name` is for a target
-    that does not name itself.
+    that does not name itself, and `module` is the file that it was imported from.
     """
 
     def __init__(
-        self, target: Any, options: Options, directory: Path, name: str | None = None
+        self,
+        target: Any,
+        options: Options,
+        directory: Path,
+        name: str | None = None,
+        module: Path | None = None,
     ) -> None:
         if isinstance(target, type):
             with users_code(f"{target.__name__}()"):
@@ -45,7 +50,7 @@ class Extractor:
         self.target = target
         self._extract = _extract_function(target)
         self._options = options
-        self._default = default_description(target, name)
+        self._default = default_description(target, name, module)
         self._schema = Schema()
         self._mapping: ReplyMapping | None = None
         if options.map is not None:

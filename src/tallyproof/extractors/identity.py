@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import sys
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,23 +11,29 @@ import msgspec
 from tallyproof.corpus.files import file_sha256
 from tallyproof.credentials import scrubbed
 from tallyproof.errors import UsageError
+from tallyproof.extractors.own_code import code_digest
 from tallyproof.extractors.replies import make_plain
 from tallyproof.model.answers import Description
 
 
-def default_description(target: Any, name: str | None) -> Description:
-    """A name and the hash of the source file, which together tell extractors apart."""
+def default_description(target: Any, name: str | None, module: Path | None = None) -> Description:
+    """A name and the hashes of the source, which together tell extractors apart.
+
+    `module` is the file that the target was taken from, which need not be the one that defines it.
+    """
     while isinstance(target, functools.partial):
         target = target.func
     code = inspect.unwrap(target) if inspect.isroutine(target) else type(target)
     try:
-        digest = file_sha256(inspect.getfile(code))
+        file = Path(inspect.getfile(code))
+        digest = file_sha256(file)
     except (TypeError, OSError):  # typed at a prompt, or compiled
-        digest = None
+        file, digest = None, None
     own_name = f"python:{code.__module__}:{code.__qualname__}"
     if code.__name__ == "<lambda>":
         own_name += f":{code.__code__.co_firstlineno}"
-    return Description(name=name or own_name, digest=digest)
+    own_code = code_digest(filter(None, (file, module)), sys.path)
+    return Description(name=name or own_name, digest=digest, source_digest=own_code)
 
 
 def own_description(given: Any, default: Description) -> Description:

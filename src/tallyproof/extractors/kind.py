@@ -20,12 +20,15 @@ class Kind(Record, frozen=True, kw_only=True):
     build: Callable[[Any, Path], Any]
     options: type[Options] = Options
     public_name: Callable[[str], str] | None = None  # from the argument, for a nameless target
+    # From the argument and that folder, once it is built: the user's file that the spec names.
+    module_file: Callable[[str, Path], Path | None] | None = None
     timeout: float = TIMEOUT
     process: bool = False  # in worker processes; else in threads, keeping its own timeout
     jobs: int | None = 1  # None: every core
     repeats: int = 1
     sees_pixels_only: bool = True
     keeps_words: bool = False  # it reads scans as `pages.words` does, and has `keep_words`
+    may_give_cost: bool = True  # in its replies
     # Set for stored answers, which are the same whatever the page looks like. It is given the
     # built extractor and every document's path before any call, and refuses unusable answers.
     check_stored: Callable[[Any, Settings, Iterable[Path], Corpus], None] | None = None

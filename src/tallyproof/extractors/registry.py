@@ -61,4 +61,6 @@ def load(options: Options, directory: Path, kind: Kind | None = None) -> Extract
     """Relative paths in the options start in `directory`."""
     kind = kind or kind_of(options.spec)
     name = kind.public_name and kind.public_name(options.argument)
-    return Extractor(kind.build(options, directory), options, directory, name)
+    target = kind.build(options, directory)
+    module = kind.module_file(options.argument, directory) if kind.module_file else None
+    return Extractor(target, options, directory, name, module)

@@ -18,6 +18,7 @@ class Description(Record, frozen=True, kw_only=True, omit_defaults=True):
     engine_version: str | None = None
     model: str | None = None
     digest: str | None = None  # of the model's weights, or of the user's source file
+    source_digest: str | None = None  # of the user's source files, with those that they import
     settings: dict[str, Any] = {}  # what is really sent or used: pipeline, prompt hash, budgets
     deterministic: bool = False
     max_pages: int | None = None

@@ -16,7 +16,8 @@ from tallyproof.model.settings import Settings
 from tallyproof.model.spending import Spent, money
 from tallyproof.running.jobs import NOT_PREPARED
 
-_BLIND_FAILURES = 3
+# A call beside others may turn out this many times as dear as any before it, page for page.
+_MARGIN = 10
 _UNMETERED = Stop(
     "--max-cost cannot be kept, because the extractor did not say what its calls cost. It must "
     "report usage.cost, or report its tokens and be named by a table in tallyproof.toml that has "
@@ -24,7 +25,8 @@ _UNMETERED = Stop(
     "--max-cost inf",
 )
 _FAILING = Stop(
-    f"Stopped for --max-cost: the first {_BLIND_FAILURES} calls failed at an unknown cost."
+    "Stopped for --max-cost: a call failed at an unknown cost before any had shown its price. "
+    "Resuming tries another document."
 )
 
 
@@ -38,7 +40,9 @@ class Meter:
         costs_nothing = len(self.prices) == len(PRICES) and not any(self.prices.values())
         self.is_free = costs_nothing or bool(given and kind_of(given["spec"]).is_free)
         self.calls = 0
+        self.priced = 0  # answers that gave their cost
         self.dearest = Decimal(0)
+        self._has_unpriced_answer = False
         self._cost: Decimal | None = None
         self._unpriced = 0
         for answer in answers:
@@ -51,8 +55,10 @@ class Meter:
             return True
         if (cost := self._cost_of(answer.usage)) is not None:
             self._cost, self.dearest = cost + (self._cost or 0), max(self.dearest, cost)
+            self.priced += bool(cost and not answer.error)
         elif not (answer.error and _was_turned_away(answer.error)):
             self._unpriced += 1
+            self._has_unpriced_answer |= not answer.error
             return False
         return True
 
@@ -61,12 +67,20 @@ class Meter:
         return Spent(self.calls, self._cost, self._unpriced)
 
     @property
+    def is_blind(self) -> bool:
+        """Whether it has answered, and nothing says what that cost."""
+        return self._has_unpriced_answer and not self.dearest
+
+    @property
     def at_most(self) -> Decimal:
         """A call that timed out or crashed may have been paid for, so it counts as the dearest."""
         return (self._cost or 0) + self._unpriced * self.dearest
 
     def _cost_of(self, usage: Mapping[str, Any]) -> Decimal | None:
         cost = usage.get("cost")
+        if cost is None and self.prices and usage.keys() >= self.prices.keys():
+            # The prices were given after the call.
+            cost = sum(usage[key] * price for key, price in self.prices.items()) / 10**6
         if not is_number(cost) or cost < 0:
             return None
         counted = [key for key in self.prices if key in usage]
@@ -78,7 +92,8 @@ class Meter:
 
 
 def _was_turned_away(failure: Failure) -> bool:
-    return failure.fatal or failure.kind.startswith(("HTTP 4", "unreachable", NOT_PREPARED))
+    kinds = ("HTTP 4", "HTTP 503", "HTTP 529", "unreachable", NOT_PREPARED)
+    return failure.fatal or failure.kind.startswith(kinds)
 
 
 def check_metered(options: Mapping[str, Any] | None, settings: Settings) -> None:
@@ -86,7 +101,8 @@ def check_metered(options: Mapping[str, Any] | None, settings: Settings) -> None
     meter = Meter(options)
     if not options or meter.is_free or _cost_limit(settings) is None:
         return
-    needs_prices = kind_of(options["spec"]).takes("prompt") and not options.get("reports_cost")
+    kind = kind_of(options["spec"])
+    needs_prices = kind.takes("prompt") and not (options.get("reports_cost") and kind.may_give_cost)
     if len(meter.prices) < len(PRICES) and (meter.prices or needs_prices):
         raise UsageError(
             "--max-cost needs the extractor's prices. Give it a table in tallyproof.toml with its "
@@ -103,7 +119,7 @@ def _cost_limit(settings: Settings) -> Decimal | None:
 class Budget:
     """Safe across threads. `others` are the extractors that share the limits and have had a turn.
 
-    Each `admit` that gives True must be followed by one `settle`.
+    Each `admit` that gives True must be followed by one `settle`, with the same pages.
     """
 
     def __init__(self, settings: Settings, meter: Meter, others: Sequence[Meter] = ()) -> None:
@@ -114,40 +130,41 @@ class Budget:
         self._calls_elsewhere = sum(other.calls for other in others)
         self._cost_elsewhere = sum(other.at_most for other in others)
         self._dearest_elsewhere = max((other.dearest for other in others), default=0)
-        self._in_flight = 0
-        self._blind_failures = 0
-        self._unmetered: Stop | None = None
+        self._in_flight: list[int] = []  # each call's pages
+        self._most_pages = 1  # of an answer that gave its cost
+        self._unmetered = _UNMETERED if any(one.is_blind for one in (meter, *others)) else None
         self._changed = threading.Condition()
 
     @property
     def spent(self) -> Spent:
         return self._meter.spent
 
-    def admit(self) -> bool:
+    def admit(self, pages: int = 1) -> bool:
         """Whether one more call may start. It waits while that depends on the calls in flight."""
         with self._changed:
-            while stop := self._obstacle():
+            while stop := self._obstacle(pages):
                 if not self._in_flight:
                     self.stopped = stop
                     return False
                 self._changed.wait()
-            self._in_flight += 1
+            self._in_flight.append(pages)
             return True
 
-    def settle(self, answer: Answer | None) -> None:
+    def settle(self, answer: Answer | None, pages: int = 1) -> None:
         """None if the call was not made after all."""
         with self._changed:
-            self._in_flight -= 1
+            self._in_flight.remove(pages)
             if answer and not self._meter.add(answer):
-                self._blind_failures += 1
                 if not answer.error:
                     self._unmetered = _UNMETERED
-                elif self._blind_failures >= _BLIND_FAILURES and not self._meter.dearest:
+                elif not self._meter.dearest:
                     self._unmetered = _FAILING
+            elif answer and not answer.error:
+                self._most_pages = max(self._most_pages, pages)
             self._changed.notify_all()
 
-    def _obstacle(self) -> Stop | None:
-        meter, flying = self._meter, self._in_flight
+    def _obstacle(self, pages: int) -> Stop | None:
+        meter, flying = self._meter, len(self._in_flight)
         if self.max_calls and self._calls_elsewhere + meter.calls + flying >= self.max_calls:
             reason = f"Stopped at --max-calls {self.max_calls}. Raise it to go on."
             return Stop(reason, "--max-calls N")
@@ -156,11 +173,14 @@ class Budget:
         if self._unmetered:
             return self._unmetered
         spent = self._cost_elsewhere + meter.at_most
-        if meter.dearest:
-            fits = spent + (flying + 1) * meter.dearest <= self._max_cost
-        else:  # until a call has shown what one costs, each goes alone
-            room = self._max_cost - spent
-            fits = room > 0 and room >= self._dearest_elsewhere and not flying
+        room = self._max_cost - spent
+        if flying:
+            # So few go side by side, and so far from the limit, that only a lone call can pass it.
+            sizes = (max(own, self._most_pages) for own in (*self._in_flight, pages))
+            at_worst = _MARGIN * meter.dearest * sum(sizes) / self._most_pages
+            fits = flying < meter.priced and at_worst <= room
+        else:
+            fits = room > 0 and room >= (meter.dearest or self._dearest_elsewhere)
         if fits:
             return None
         reason = (

@@ -114,15 +114,17 @@ class Executor:
 
         def work(caller: Caller) -> None:
             with suppress(queue.Empty):
-                while going() and (job := waiting.get_nowait()) and limits.admit():
-                    answer = None
+                while going() and (job := waiting.get_nowait()):
+                    answer, pages = None, len(job.document.page_numbers)
+                    if not limits.admit(pages):
+                        return
                     try:
                         answer = call(caller, job) if going() else None
                     except BaseException as fault:
                         faults.append(fault)
                         halted.set()
                     finally:
-                        limits.settle(answer)
+                        limits.settle(answer, pages)
 
         with interrupt:
             if self._inline:

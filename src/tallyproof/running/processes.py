@@ -40,6 +40,7 @@ class WorkerProcess:
         self._closed = threading.Event()
         self._deadline, self._overdue = math.inf, False
         self._loaded = False
+        self._code: str | None = None
         self._process = self._launch()
         threading.Thread(target=self._keep_deadlines, daemon=True).start()
 
@@ -50,12 +51,12 @@ class WorkerProcess:
             how = gone.how or f"took more than {max(self._timeout, _LOADING_SECONDS):g} s"
             raise UsageError(f"The extractor's process {how} while it was loading.") from None
         assert description
-        self._loaded = True
+        self._loaded, self._code = True, self._code or description.source_digest
         return description
 
     def answer(self, job: Job) -> Answer:
         if not self._loaded or self._process.poll() is not None:
-            self.describe()
+            self._load_again()
         started = time.perf_counter()
         try:
             answer = self._ask(Request(job), self._timeout).answer
@@ -67,6 +68,12 @@ class WorkerProcess:
             return failed(job, "crashed", message, seconds, safe_detail(said))
         assert answer
         return answer
+
+    def _load_again(self) -> None:
+        """A process that starts after a crash reads the user's files as they are by then."""
+        before = self._code
+        if self.describe().source_digest != before and before:
+            raise UsageError("The extractor's code changed during the run. Restore it and resume.")
 
     def close(self) -> None:
         with self._lock:

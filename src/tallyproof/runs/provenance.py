@@ -63,7 +63,10 @@ def identity_changes(before: Description, after: Description) -> list[str]:
     # An earlier version may have saved what is masked now.
     old, new = asdict(before) | before.settings, asdict(after) | after.settings
     names = [name for name in old | new if name not in ("observed", "settings")]
-    return [n for n in names if new.get(n) not in (old.get(n), scrubbed(old.get(n), n))]
+    changed = [n for n in names if new.get(n) not in (old.get(n), scrubbed(old.get(n), n))]
+    if "source_digest" in changed and before.source_digest:  # an earlier version recorded none
+        changed = ["code", *(name for name in changed if name != "digest")]
+    return [name for name in changed if name != "source_digest"]
 
 
 def without_credentials(record: RunRecord) -> RunRecord:

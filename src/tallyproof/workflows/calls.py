@@ -42,6 +42,7 @@ def make_calls(
     """
     # A failure that is scored must not get a second chance when repeats are added.
     calls = [call for call in run.open_calls() if call not in executor.made]
+    calls.sort(key=run.answers.__contains__)  # one that always fails must not hold up the rest
     record, done = run.record, count(1)
     answers, replays = run.answers, run.setup.replays
     answered = _answered(run)

@@ -9,6 +9,7 @@ from tallyproof.errors import UsageError
 from tallyproof.extractors.failures import users_code
 from tallyproof.extractors.kind import TIMEOUT, Kind, register
 from tallyproof.extractors.options import Options
+from tallyproof.extractors.own_code import code_digest
 from tallyproof.extractors.programs import run_program, split_command
 from tallyproof.extractors.replies import parse_reply
 from tallyproof.model.answers import Description
@@ -46,6 +47,7 @@ class CommandExtractor:
         return Description(
             name="command:" + " ".join(Path(word).name for word in (program, *scripts)),
             digest=digest([[Path(word).name for word in self._written], hashes]),
+            source_digest=code_digest(code, [self._directory]) if scripts else None,
         )
 
     def extract(self, image_path: Path, field_list: list[str]) -> Any:

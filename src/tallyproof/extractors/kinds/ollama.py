@@ -20,5 +20,6 @@ register(
         options=OllamaOptions,
         timeout=MODEL_TIMEOUT,
         repeats=3,
+        may_give_cost=False,
     )
 )

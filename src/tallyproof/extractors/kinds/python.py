@@ -5,7 +5,7 @@ from typing import Any
 
 from tallyproof.extractors.failures import users_code
 from tallyproof.extractors.kind import Kind, register
-from tallyproof.importing import import_name, split_reference
+from tallyproof.importing import import_name, module_file, split_reference
 
 
 def public_name(reference: str) -> str:
@@ -24,6 +24,7 @@ register(
         forms=("python:FILE.py:NAME",),
         build=lambda options, directory: import_target(options.argument, directory),
         public_name=public_name,
+        module_file=module_file,
         process=True,
     )
 )
