@@ -1,4 +1,7 @@
-"""The Python API. The command line is a thin layer over it."""
+"""The Python API. The command line is a thin layer over it.
+
+Each method imports its own workflow, so that no command pays for loading the others.
+"""
 
 import json
 import os
@@ -23,7 +26,6 @@ from tallyproof.config.template import config_text
 from tallyproof.config.values import checked_keywords
 from tallyproof.corpus.manifest import manifest_dict
 from tallyproof.errors import IncompleteRunError, UsageError
-from tallyproof.judging.label_queue import QueueItem
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.entries import Entry
 from tallyproof.model.explanations import Explained
@@ -33,17 +35,12 @@ from tallyproof.runs.comparison import Comparison
 from tallyproof.runs.probe import Probe
 from tallyproof.runs.run import Run
 from tallyproof.runs.store import RESULT
-from tallyproof.scoring.arithmetic import label_problems
-from tallyproof.workflows import baseline
-from tallyproof.workflows.copies import Copies
-from tallyproof.workflows.outputs import write_comparison, write_run
-from tallyproof.workflows.plan import Plan, plan_runs
-from tallyproof.workflows.rescore import rescore
-from tallyproof.workflows.resume import resume
-from tallyproof.workflows.run import run_all
 from tallyproof.workflows.unused_flags import refuse_for_answers, refuse_for_corpus
 
 if TYPE_CHECKING:
+    from tallyproof.judging.label_queue import QueueItem
+    from tallyproof.workflows.copies import Copies
+    from tallyproof.workflows.plan import Plan
     from tallyproof.workflows.twins.corpus import Twins
 
 
@@ -68,6 +65,9 @@ class Project(ProjectFolder):
 
         Neither a failed gate nor a failed call raises: see `Run.passed` and `Run.assert_passed`.
         """
+        from tallyproof.workflows.outputs import write_run
+        from tallyproof.workflows.run import run_all
+
         with self._judging(keywords, options.RUN, corpus, extractor=extractor) as (given, copies):
             plans = self._plans(corpus, extractor, given)
             if len(plans) > 1:
@@ -87,6 +87,8 @@ class Project(ProjectFolder):
     ) -> Comparison:
         """Run several extractors on the same pages, and set each against the first."""
         from tallyproof.workflows.compare import compare_new_runs
+        from tallyproof.workflows.outputs import write_comparison, write_run
+        from tallyproof.workflows.run import run_all
 
         with self._judging(keywords, options.RUN, corpus, extractor=extractor) as (given, copies):
             plans, runs = self._plans(corpus, extractor, given), []
@@ -138,7 +140,7 @@ class Project(ProjectFolder):
         corpus: AnyPath,
         extractor: AnyExtractor | Sequence[AnyExtractor] | None = None,
         **keywords: Unpack[RunKeywords],
-    ) -> list[Plan]:
+    ) -> list["Plan"]:
         """The calls that each extractor would get, as under --dry-run. Nothing is sent."""
         from tallyproof.workflows.estimate import estimate
 
@@ -155,6 +157,10 @@ class Project(ProjectFolder):
 
         While no call has succeeded, `extractor` and the keywords may correct any of its settings.
         """
+        from tallyproof.workflows.copies import Copies
+        from tallyproof.workflows.outputs import write_run
+        from tallyproof.workflows.resume import resume
+
         with self._judging(keywords, options.RESUME, runs=[run], extractor=extractor) as (given, _):
             resumed = self.open(run)
             copies = Copies(
@@ -172,6 +178,9 @@ class Project(ProjectFolder):
         **keywords: Unpack[RescoreKeywords],
     ) -> Run:
         """Score a run's saved answers again, as a new run with no call."""
+        from tallyproof.workflows.outputs import write_run
+        from tallyproof.workflows.rescore import rescore
+
         with self._judging(keywords, options.RESCORE, corpus, [run]) as (given, copies):
             rescored = rescore(self, self.open(run), os.fspath(corpus) if corpus else None, given)
             refuse_for_answers(given, [rescored])
@@ -186,6 +195,7 @@ class Project(ProjectFolder):
     ) -> Comparison:
         """Set each later run against the first. A baseline file or `FILE#ID` may stand for one."""
         from tallyproof.workflows.compare import compare_references
+        from tallyproof.workflows.outputs import write_comparison
 
         with self._judging(keywords, options.COMPARE, runs=runs) as (_, copies):
             comparison = compare_references(self, runs, gated=fail_on_regression)
@@ -201,16 +211,22 @@ class Project(ProjectFolder):
         accept_regression: bool = False,
     ) -> Entry:
         """Append a complete run, or its baseline-entry.json, unless it is worse than the last."""
+        from tallyproof.workflows import baseline
+
         return baseline.add_entry(
             self, run, reason, self.baseline_file(file), accept_regression=accept_regression
         )
 
     def baseline_entries(self, file: AnyPath | None = None) -> tuple[Entry, ...]:
         """Oldest first."""
+        from tallyproof.workflows import baseline
+
         return baseline.read_entries(self.baseline_file(file))
 
     def inspect(self, corpus: AnyPath, **keywords: Unpack[CorpusKeywords]) -> Corpus:
         """The corpus as it was understood. Labels that do not add up are among its notes."""
+        from tallyproof.scoring.arithmetic import label_problems
+
         given = checked_keywords(keywords, options.CORPUS)
         opened = self.corpus(corpus, self.settings(given))
         refuse_for_corpus(given, opened, self.root)
@@ -224,7 +240,7 @@ class Project(ProjectFolder):
         fields: str | Sequence[str] | None = None,
         min_confidence: float | None = None,
         **keywords: Unpack[CorpusKeywords],
-    ) -> list[QueueItem]:
+    ) -> list["QueueItem"]:
         """The fields that need a person, the most urgent first, with drafts from these runs."""
         from tallyproof.workflows.labelling.session import Session
 
@@ -274,7 +290,9 @@ class Project(ProjectFolder):
         given = checked_keywords({"max_calls": max_calls, "max_cost": max_cost}, options.RUN)
         return explain_run(self, self.open(run), given)
 
-    def _plans(self, corpus: AnyPath, extractor: Any, given: Mapping[str, Any]) -> list[Plan]:
+    def _plans(self, corpus: AnyPath, extractor: Any, given: Mapping[str, Any]) -> list["Plan"]:
+        from tallyproof.workflows.plan import plan_runs
+
         chosen = extractor if isinstance(extractor, list | tuple) else [extractor]
         return plan_runs(self, os.fspath(corpus), given, None if extractor is None else chosen)
 
@@ -286,7 +304,9 @@ class Project(ProjectFolder):
         corpus: AnyPath | None = None,
         runs: Sequence[RunReference] = (),
         extractor: Any = None,
-    ) -> Iterator[tuple[dict[str, Any], Copies]]:
+    ) -> Iterator[tuple[dict[str, Any], "Copies"]]:
+        from tallyproof.workflows.copies import Copies
+
         copies = Copies(self, {**keywords, "extractor": extractor}, [corpus], runs)
         with copies.replacing():
             self.config()

@@ -14,7 +14,8 @@ import pytest
 from PIL import Image
 
 from tallyproof.errors import DataError
-from tallyproof.imaging.decoding import count_pages, encode_png, page_size, read_pages
+from tallyproof.imaging.decoding import encode_png, page_size, read_pages
+from tallyproof.imaging.opening import count_pages
 from tallyproof.imaging.png import read_text
 from tests.pages.printing import pdf_text
 

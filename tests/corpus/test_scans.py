@@ -9,7 +9,8 @@ import pytest
 import typst
 from PIL import Image
 
-from tallyproof.imaging.decoding import count_pages, page_size, read_pages
+from tallyproof.imaging.decoding import page_size, read_pages
+from tallyproof.imaging.opening import count_pages
 
 
 def scan(size, dpi):

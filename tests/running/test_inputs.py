@@ -13,7 +13,7 @@ from tallyproof import evaluate_corpus
 from tallyproof.errors import DataError
 from tallyproof.extractors.waiting import within
 from tallyproof.imaging.apart import apart
-from tallyproof.imaging.decoding import count_pages
+from tallyproof.imaging.opening import count_pages
 
 HEIC = Path(__file__).parents[1] / "corpus" / "turned-photo.heic"
 

@@ -53,7 +53,7 @@ def open_undecided(
             _with_settings(read_manifest(manifest), settings), schema, settings.field
         )
     else:
-        # Late, because it loads the image libraries.
+        # Late, because it loads Pillow and every reader.
         from tallyproof.corpus.own_documents import read_own
 
         corpus, decisions = read_own(path, settings, base, schema, only, for_labelling)

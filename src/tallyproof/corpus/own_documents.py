@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from tallyproof.corpus.decisions_file import find_files, holds_decisions, read_decisions
 from tallyproof.corpus.documents import SUPPORTED
-from tallyproof.corpus.einvoice import own_labels
 from tallyproof.corpus.preflight import Checked, check_documents, name_cases, note_duplicates
 from tallyproof.corpus.readers.raw_case import RawCase
 from tallyproof.corpus.sources import read_source
@@ -93,6 +92,8 @@ def _label_from_xml(
 ) -> list[RawCase]:
     bare = [entry for entry in entries if entry.path in checked and not entry.labels.values]
     for entry in bare:
+        from tallyproof.corpus.einvoice import own_labels  # loads PDFium and OpenCV
+
         with remarks.collecting():
             entry.labels.values, notes = own_labels(root / entry.path, entry.path)
             remarks.notes += notes

@@ -10,7 +10,7 @@ from tallyproof.cores import cores
 from tallyproof.corpus.documents import path_key, without_suffix
 from tallyproof.corpus.readers.raw_case import RawCase
 from tallyproof.errors import DataError
-from tallyproof.imaging.decoding import verified
+from tallyproof.imaging.opening import verified
 from tallyproof.labels import Remarks
 from tallyproof.model.codec import digest
 

@@ -2,40 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
-import pypdfium2 as pdfium
-from PIL import Image, UnidentifiedImageError
 
 from tallyproof.errors import DataError
 from tallyproof.imaging import png
 from tallyproof.imaging.apart import apart
-from tallyproof.imaging.formats import INVOICE_XML, NAMES, PDF, format_of, format_of_file
+from tallyproof.imaging.formats import PDF, format_of_file
 from tallyproof.imaging.formats import SUFFIXES as SUFFIXES
+from tallyproof.imaging.opening import contents, named, open_document
 from tallyproof.imaging.pdf import PDF_DPI as PDF_DPI
 from tallyproof.imaging.pdf import PDF_LOCK as PDF_LOCK
 from tallyproof.imaging.pdf import Pdf
 from tallyproof.imaging.picture import Picture
 from tallyproof.imaging.picture import Pixels as Pixels
-from tallyproof.imaging.pillow import MAX_PAGES, MAX_PIXELS
-
-MAX_BYTES = 200_000_000
-
-
-def count_pages(path: Path | bytes) -> int:
-    """Open a document and check it: DataError if it is corrupt, encrypted or past a limit."""
-    return verified(path)[0]
-
-
-def verified(source: Path | bytes) -> tuple[int, bytes]:
-    """`count_pages`, and the bytes that were checked."""
-    with _named(source):
-        data = _contents(source, MAX_BYTES)
-        with _document(data) as document:
-            document.verify()
-            return document.count, data
 
 
 def page_count(data: bytes) -> int:
@@ -94,60 +76,8 @@ def to_colour(page: Pixels) -> Pixels:
 
 @contextmanager
 def opened(source: Path | bytes) -> Iterator[Pdf | Picture]:
-    with _named(source), _document(_contents(source, math.inf)) as document:
+    with named(source), open_document(contents(source, math.inf), Picture) as document:
         yield document
-
-
-def _document(data: bytes) -> closing[Pdf | Picture]:
-    if format_of(data) == INVOICE_XML:
-        from tallyproof.imaging.embedded import embedded_pdf
-
-        data = embedded_pdf(data)
-    document = Pdf(data) if format_of(data) == PDF else Picture(data)
-    if not 1 <= document.count <= MAX_PAGES:
-        document.close()
-        raise DataError(f"a document must have 1 to {MAX_PAGES} pages. Split it.")
-    return closing(document)
-
-
-@contextmanager
-def _named(source: Path | bytes) -> Iterator[None]:
-    """Whatever goes wrong with a document becomes one line that names its file."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # Pillow's decoders raise a dozen unrelated types.
-        name = source if isinstance(source, Path) else "the document"
-        raise DataError(f"{name}: {_reason(error)}") from error
-
-
-def _contents(source: Path | bytes, max_bytes: float) -> bytes:
-    size = source.stat().st_size if isinstance(source, Path) else len(source)
-    if size > max_bytes:
-        raise DataError(f"the file is over the limit of {max_bytes // 10**6} MB. Split it.")
-    if size == 0:
-        raise DataError("the file is empty. Copy it again.")
-    if not isinstance(source, Path):
-        return source
-    with open(source, "rb", buffering=0) as file:
-        return file.read()
-
-
-def _reason(error: Exception) -> str:
-    locked = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
-    match error:
-        case DataError():
-            return str(error)
-        case Image.DecompressionBombError():
-            return f"a page is over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down."
-        case pdfium.PdfiumError() if error.err_code in locked:
-            return "the PDF is encrypted. Save a copy without the password."
-        case UnidentifiedImageError():
-            return f"the file is corrupt, or is not a {NAMES}. Convert it."
-        case OSError(strerror=str(reason)):
-            return f"the file cannot be read ({reason})."
-    return f"the file is corrupt ({str(error).rstrip('.')}). Copy or scan it again."
 
 
 def page_indices(document: Pdf | Picture, pages: Sequence[int]) -> list[int]:

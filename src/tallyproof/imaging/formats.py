@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+MAX_BYTES = 200_000_000
+
 _HEAD = 16_384  # an XML file may open with its licence
 
 

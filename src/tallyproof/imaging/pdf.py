@@ -4,23 +4,34 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pypdfium2 as pdfium
 
-from tallyproof.imaging.picture import Pixels
+from tallyproof.errors import DataError
 from tallyproof.imaging.pillow import check_size
 from tallyproof.imaging.scans import drawing_dpi
+
+if TYPE_CHECKING:
+    from tallyproof.imaging.picture import Pixels
 
 # PDFium takes one thread at a time in a process.
 PDF_LOCK = threading.RLock()
 PDF_DPI = 200
 
+_LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+_ENCRYPTED = "the PDF is encrypted. Save a copy without the password."
+
 
 class Pdf:
     def __init__(self, data: bytes) -> None:
         with PDF_LOCK:
-            self._pdf = pdfium.PdfDocument(data)
+            try:
+                self._pdf = pdfium.PdfDocument(data)
+            except pdfium.PdfiumError as error:
+                if error.err_code in _LOCKED:
+                    raise DataError(_ENCRYPTED) from error
+                raise
             # Without this, what was typed into a form is not drawn.
             self._pdf.init_forms()
             self.count = len(self._pdf)
@@ -39,7 +50,7 @@ class Pdf:
         with self.page(index) as page:
             return _checked_size(page, drawing_dpi(page, PDF_DPI) / 72)
 
-    def pixels(self, index: int, dpi: float, grey: bool) -> Pixels:
+    def pixels(self, index: int, dpi: float, grey: bool) -> "Pixels":
         with self.page(index) as page:
             scale = drawing_dpi(page, dpi) / 72
             _checked_size(page, scale)

@@ -13,7 +13,8 @@ from starlette.types import Message
 
 from tallyproof.cores import cores
 from tallyproof.errors import DataError
-from tallyproof.imaging.decoding import Pixels, count_pages, each_page
+from tallyproof.imaging.decoding import Pixels, each_page
+from tallyproof.imaging.opening import count_pages
 from tallyproof.imaging.thumbnails import photo_uri
 from tallyproof.ocr.engine import Engine, Scan, reply
 from tallyproof.service.protocol import MAX_UPLOAD_BYTES, MAX_UPLOAD_MIB, UPLOAD_FIELD

@@ -71,7 +71,7 @@ def shown_disputes(runs: Sequence[JudgedRun]) -> Disputes:
         path = runs[0].corpus.root / card.document.path
         with suppress(DataError, OSError):
             if not (card.case.expected or card.document.page_count) and path.is_file():
-                from tallyproof.imaging.decoding import count_pages  # loads the image libraries
+                from tallyproof.imaging.opening import count_pages  # loads the image libraries
 
                 card = card._replace(document=replace(card.document, page_count=count_pages(path)))
         return dispute._replace(card=card)

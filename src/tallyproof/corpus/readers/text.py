@@ -9,7 +9,7 @@ from typing import Any
 from tallyproof.corpus.readers.code_pages import code_page, doubt_about
 from tallyproof.corpus.readers.context import Context
 from tallyproof.errors import DataError, UsageError
-from tallyproof.imaging.decoding import MAX_BYTES
+from tallyproof.imaging.formats import MAX_BYTES
 from tallyproof.labels import too_deep
 
 _FIX = "Pass its --encoding (such as --encoding cp1250), or save it as UTF-8."
