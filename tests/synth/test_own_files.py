@@ -78,7 +78,7 @@ def test_a_missing_glyph_is_an_error():
         ("totals(doc); place(top, doc.buyer.name)", "overlaps"),
         ("totals(doc); box(width: 30pt, doc.seller.name)", "broken over two lines"),
         ("v(260mm); totals(doc)", "takes 2 pages"),
-        ("totals(dok)", r"(?s)unknown variable: dok.*mine\.typ:7"),
+        ("totals(dok)", r"(?s)unknown variable: dok.*─ layouts.mine\.typ:7"),
         ('import "@preview/cetz:0.3.0"', "must stand alone"),
     ],
 )

@@ -50,13 +50,14 @@ class Pdf:
         with self.page(index) as page:
             return _checked_size(page, drawing_dpi(page, PDF_DPI) / 72)
 
-    def pixels(self, index: int, dpi: float, grey: bool) -> "Pixels":
+    def pixels(self, index: int, dpi: float, grey: bool, *, annotations: bool = True) -> "Pixels":
         with self.page(index) as page:
             scale = drawing_dpi(page, dpi) / 72
             _checked_size(page, scale)
             form = pdfium.raw.FPDFBitmap_Gray if grey else pdfium.raw.FPDFBitmap_BGR
-            bitmap = page.render(scale=scale, force_bitmap_format=form)
-            pixels: Pixels = bitmap.to_numpy().copy()
+            bitmap = page.render(scale=scale, force_bitmap_format=form, draw_annots=annotations)
+            # The buffer is Python's own, so it outlives the bitmap.
+            pixels: Pixels = bitmap.to_numpy()
             bitmap.close()
         return pixels
 

@@ -13,7 +13,8 @@ from tallyproof.synth.render.files import render
 from tallyproof.synth.render.typesetter import Typesetter
 from tallyproof.synth.writer import CorpusWriter
 
-# Sheets typeset together. Fixed, so that no byte depends on the number of jobs.
+# Sheets typeset together. They share their embedded fonts, which can move a sheet's letters by part
+# of a pixel. So another size or order would change a corpus, and neither depends on the jobs.
 _BATCH = 9
 # More threads would only queue for the PDF library, which takes one at a time.
 _USEFUL_JOBS = 8

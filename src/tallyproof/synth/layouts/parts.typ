@@ -8,8 +8,8 @@
 #let serif = family("Libertinus Serif")
 #let mono = family("Fira Mono")
 
-#let bold(body) = text(weight: "bold", body)
-#let muted(body) = text(fill: luma(80), body)
+#let bold = text.with(weight: "bold")
+#let muted = text.with(fill: luma(80))
 #let lines(..parts) = parts.pos().join(linebreak())
 
 // Captions with their values beside them.
@@ -39,7 +39,7 @@
       columns: (1fr, ..(auto,) * (keys.len() - 1)),
       align: (start, ..(right,) * (keys.len() - 1)),
       // Room before each figure, so that neighbours never read as one number.
-      inset: (x, _) => if x == 0 { padding } else { padding + ((leading): padding.x + gap) },
+      inset: (padding, ..(padding + ((leading): padding.x + gap),) * (keys.len() - 1)),
       ..style,
       ..keys.map(key => heading(doc.columns.at(key))),
       ..carry(part.brought),

@@ -2,11 +2,14 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import reduce
 from typing import NamedTuple
 
-from tallyproof.imaging.decoding import each_page, encode_png
+from tallyproof.imaging.decoding import Pixels, encode_png
+from tallyproof.imaging.opening import named
+from tallyproof.imaging.pdf import Pdf
 from tallyproof.model.corpus import BOX_DPI, Printed
 from tallyproof.synth.recipe import Format
 from tallyproof.synth.render.placement import Page, Spot, displayed_text, place, whole_cells
@@ -36,15 +39,21 @@ def _render(typesetter: Typesetter, sheets: Sequence[Sheet], format: Format) -> 
         # The marks would show an extractor where the values are.
         files = [typesetter.typeset([sheet], marked=False) for sheet in sheets]
     else:
-        images = each_page(marked, dpi=BOX_DPI, grey=True)
         files = [
             encode_png(image, {"rendered_text": displayed_text(sheet, page)})
-            for sheet, (page,), image in zip(sheets, placed, images, strict=True)
+            for sheet, (page,), image in zip(sheets, placed, _drawn(marked), strict=True)
         ]
     return [
         Rendered(data, len(pages), _printed(sheet, pages))
         for data, sheet, pages in zip(files, sheets, placed, strict=True)
     ]
+
+
+def _drawn(marked: bytes) -> Iterator[Pixels]:
+    with named(marked), closing(Pdf(marked)) as pdf:
+        for index in range(pdf.count):
+            # Marks cannot be seen, but PDFium would read them all to find that out.
+            yield pdf.pixels(index, BOX_DPI, grey=True, annotations=False)
 
 
 def _printed(sheet: Sheet, pages: list[Page]) -> dict[str, Printed]:

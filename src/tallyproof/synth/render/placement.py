@@ -1,18 +1,13 @@
-"""Where each cell landed. Typst marks cells as links, which costs a tenth of a query."""
+"""Where each cell landed, and whether its page is sound."""
 
-import ctypes
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import pypdfium2 as pdfium
-from pypdfium2 import raw
-
 from tallyproof.errors import UsageError
-from tallyproof.imaging.decoding import PDF_LOCK
+from tallyproof.synth.render.marks import marked_pages
 from tallyproof.synth.render.sheet import Sheet
 
-_SCHEME = b"cell:"
 # In points.
 _SAME_LINE = 4
 _WORD_GAP = 7
@@ -53,17 +48,10 @@ def place(pdf: bytes, sheets: Sequence[Sheet]) -> list[list[Page]]:
     """Each sheet's pages. UsageError if text overflows, or a value is broken or left out."""
     placed: list[list[Page]] = [[] for _ in sheets]
     owner = 0
-    with PDF_LOCK:
-        document = pdfium.PdfDocument(pdf)
-        try:
-            for page in document:
-                width, height = page.get_size()
-                marks = _marks(document, page, height)
-                owner = marks[0][0] if marks else owner
-                placed[owner].append(Page(width, height, _joined([spot for _, spot in marks])))
-                page.close()
-        finally:
-            document.close()
+    for width, height, marks in marked_pages(pdf):
+        owner = marks[0].sheet if marks else owner
+        runs = [Spot(mark.cell, *mark.box) for mark in marks]
+        placed[owner].append(Page(width, height, _joined(runs)))
     for sheet, pages in zip(sheets, placed, strict=True):
         if problem := _problem(sheet, pages):
             raise UsageError(
@@ -101,23 +89,6 @@ def _texts(sheet: Sheet, spots: list[Spot]) -> dict[Spot, str]:
         is_as_planned = len(lines) == len(cell.lines)
         texts |= zip(lines, cell.lines if is_as_planned else [cell.text], strict=False)
     return texts
-
-
-def _marks(
-    document: pdfium.PdfDocument, page: pdfium.PdfPage, height: float
-) -> list[tuple[int, Spot]]:
-    position, link, rect = ctypes.c_int(0), raw.FPDF_LINK(), raw.FS_RECTF()
-    address = ctypes.create_string_buffer(64)
-    marks = []
-    while raw.FPDFLink_Enumerate(page, position, link):
-        address.value = b""
-        raw.FPDFAction_GetURIPath(document, raw.FPDFLink_GetAction(link), address, len(address))
-        raw.FPDFLink_GetAnnotRect(link, rect)
-        if address.value.startswith(_SCHEME) and rect.right > rect.left:
-            sheet, cell = map(int, address.value.removeprefix(_SCHEME).split(b"."))
-            spot = Spot(cell, rect.left, height - rect.top, rect.right, height - rect.bottom)
-            marks.append((sheet, spot))
-    return marks
 
 
 def _joined(runs: list[Spot]) -> list[Spot]:

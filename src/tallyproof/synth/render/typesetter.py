@@ -1,12 +1,14 @@
 """Typesetting sheets with Typst, in pinned fonts and never the system's."""
 
-import threading
+import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory, mkdtemp
 
 import cv2
 import pymupdf_fonts
@@ -15,6 +17,7 @@ import typst
 from tallyproof.errors import UsageError, needs_extra
 from tallyproof.model.codec import encode
 from tallyproof.synth.recipe import LAYOUTS, Recipe
+from tallyproof.synth.render.job import encode_job
 from tallyproof.synth.render.sheet import Sheet
 from tallyproof.version import __version__
 
@@ -34,57 +37,55 @@ class Typesetter:
     """Safe to share between threads: Typst releases the interpreter while it works."""
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self._main = folder / "main.typ"
+        self._folder = folder
         self._layouts = recipe.layouts
-        self._local = threading.local()
+        self._sources = _sources(recipe)
+        self._idle: SimpleQueue[tuple[Path, typst.Compiler]] = SimpleQueue()
         self._fonts = _unpack_fonts(folder / "fonts", recipe)
-        _write_sources(folder, recipe)
 
     def typeset(self, sheets: Sequence[Sheet], *, marked: bool) -> bytes:
-        """One PDF of the sheets. If `marked`, each cell is a link to "cell:SHEET.CELL"."""
-        if not hasattr(self._local, "compiler"):
-            self._local.compiler = typst.Compiler(str(self._main), font_paths=self._fonts)
-        job = {"marked": marked, "sheets": [self._data(sheet) for sheet in sheets]}
-        try:
-            pdf: bytes = self._local.compiler.compile(
-                # As JSON, no text can be taken for markup.
-                sys_inputs={"job": encode(job).decode()},
+        """One PDF of the sheets. If `marked`, each cell is a link that `marked_pages` finds."""
+        with self._compiler() as (root, compiler):
+            # A file, because a change of `sys.inputs` makes Typst forget all that it worked out.
+            (root / "job.json").write_bytes(encode_job(sheets, self._layouts, marked=marked))
+            try:
                 # PDF/A makes a missing glyph an error.
-                pdf_standards="a-2b",
-                pdf_tags=False,
-                timestamp=0,
-            )
-        except typst.TypstError as error:
-            raise UsageError(self._explained(error, sheets)) from error
+                pdf = compiler.compile(pdf_standards="a-2b", pdf_tags=False, timestamp=0)
+            except typst.TypstError as error:
+                raise UsageError(_explained(error, sheets, root)) from error
+        assert isinstance(pdf, bytes)
         return pdf
 
-    def _data(self, sheet: Sheet) -> dict[str, object]:
-        language, _, region = sheet.captions.tag.partition("-")
-        return {
-            "layout": self._layouts.index(sheet.layout),
-            "lang": language.lower() if _is_code(language, 2, 3) else "en",
-            "region": region if _is_code(region, 2) else None,
-            "texts": [cell.typeset for cell in sheet.cells],
-            "doubled": [number for number, cell in enumerate(sheet.cells) if cell.doubled],
-            "content": sheet.content,
-        }
+    @contextmanager
+    def _compiler(self) -> Iterator[tuple[Path, typst.Compiler]]:
+        """One that no other thread is using, and its own folder of sources."""
+        try:
+            root, compiler = self._idle.get_nowait()
+        except Empty:
+            root = Path(mkdtemp(dir=self._folder))
+            for name, source in self._sources.items():
+                (root / name).parent.mkdir(exist_ok=True)
+                (root / name).write_bytes(source)
+            compiler = typst.Compiler(str(root / "main.typ"), font_paths=self._fonts)
+        try:
+            yield root, compiler
+        finally:
+            self._idle.put((root, compiler))
 
-    def _explained(self, error: typst.TypstError, sheets: Sequence[Sheet]) -> str:
-        if "could not be displayed" in error.message:
-            locales = ", ".join(dict.fromkeys(sheet.captions.tag for sheet in sheets))
-            return f"No pinned font has a glyph that {locales} needs: {error.message}."
-        where = error.diagnostic.replace(str(self._main.parent), "")
-        return f"A layout cannot be typeset. Fix it:\n{where.strip()}"
+
+def _explained(error: typst.TypstError, sheets: Sequence[Sheet], root: Path) -> str:
+    if "could not be displayed" in error.message:
+        locales = ", ".join(dict.fromkeys(sheet.captions.tag for sheet in sheets))
+        return f"No pinned font has a glyph that {locales} needs: {error.message}."
+    # Typst gives most paths from the working folder.
+    where = re.sub(rf"[^\s(]*{root.name}[/\\]", "", error.diagnostic.replace(str(root), ""))
+    return f"A layout cannot be typeset. Fix it:\n{where.strip()}"
 
 
 @contextmanager
 def open_typesetter(recipe: Recipe) -> Iterator[Typesetter]:
     with TemporaryDirectory(prefix="tallyproof-") as folder:
         yield Typesetter(Path(folder), recipe)
-
-
-def _is_code(text: str, *lengths: int) -> bool:
-    return text.isascii() and text.isalpha() and len(text) in lengths
 
 
 def lacking_a_font(recipe: Recipe) -> list[str]:
@@ -102,8 +103,9 @@ def _needs_cjk(recipe: Recipe) -> bool:
 
 def _unpack_fonts(folder: Path, recipe: Recipe) -> typst.Fonts:
     folder.mkdir()
-    for name in _FONTS:
-        (folder / f"{name}.ttf").write_bytes(pymupdf_fonts.myfont(name))
+    with ThreadPoolExecutor() as pool:
+        for name, font in zip(_FONTS, pool.map(pymupdf_fonts.myfont, _FONTS), strict=True):
+            (folder / f"{name}.ttf").write_bytes(font)
     folders = [str(folder)]
     if _needs_cjk(recipe):
         with needs_extra("cjk", "Rendering Chinese, Japanese or Korean"):
@@ -111,12 +113,11 @@ def _unpack_fonts(folder: Path, recipe: Recipe) -> typst.Fonts:
     return typst.Fonts(include_system_fonts=False, font_paths=folders)
 
 
-def _write_sources(folder: Path, recipe: Recipe) -> None:
-    (folder / "layouts").mkdir()
-    for name in recipe.layouts:
-        (folder / "layouts" / f"{name}.typ").write_text(recipe.layout_source(name), "utf-8")
-    (folder / "full").mkdir()
+def _sources(recipe: Recipe) -> dict[str, bytes]:
+    """By the path under which Typst finds them."""
     parts = (f"full/{file.name}" for file in (LAYOUTS / "full").iterdir())
-    for name in ("main.typ", "parts.typ", *parts):
-        (folder / name).write_bytes((LAYOUTS / name).read_bytes())
-    (folder / "layouts.json").write_bytes(encode(recipe.layouts))
+    return {
+        **{name: (LAYOUTS / name).read_bytes() for name in ("main.typ", "parts.typ", *parts)},
+        **{f"layouts/{name}.typ": recipe.layout_source(name).encode() for name in recipe.layouts},
+        "layouts.json": encode(recipe.layouts),
+    }
