@@ -1,13 +1,20 @@
 """No old value stays in a twin, and no label or cause says what its page does not."""
 
+import io
 import re
 import zlib
+from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+from PIL import Image
 
 from tallyproof import Project
+from tallyproof.pages.unread import has_unread_print
+from tallyproof.pages.words import read_words
 from tests.oracle import oracle
-from tests.twins.invoices import LABELS, LINES, Made, content, invoice_folder, pdf
+from tests.twins.invoices import LABELS, LINES, Made, content, invoice_folder, pdf, picture, stream
 
 NO_NUMBER = "erase:invoice_number"
 
@@ -25,6 +32,73 @@ def test_an_amount_with_the_digits_of_the_id_stays():
     labels = {"invoice_number": "123450", "total": "1234.50"}
     made = Made(page("Invoice 123450", "Total 1,234.50"), labels, edits=NO_NUMBER)
     assert made.text(NO_NUMBER) == "Invoice Total 1,234.50"
+
+
+@pytest.mark.parametrize(
+    ("line", "edit"),
+    [
+        ("Reference: RF18 0002 0417 9", NO_NUMBER),
+        ("Reference: 77INV2041700", NO_NUMBER),
+        ("Order 20417", NO_NUMBER),
+        ("Batch 2026032000731", "erase:invoice_date"),
+        ("Batch B200326-7", "erase:invoice_date"),
+        ("Given this 20th day of Mars, 2026", "erase:invoice_date"),
+    ],
+)
+def test_a_value_that_survives_in_another_form_gives_no_twin(line, edit):
+    made = Made(page(*LINES, line), edits="erase")
+    assert set(made.reasons) == {edit}
+
+
+def png(image):
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("angle", "darkness"), [(0, 0.2), (40, 1), (90, 1), (180, 1)])
+def test_print_that_was_not_read_is_seen_at_any_angle(angle, darkness):
+    pytest.importorskip("rapidocr")
+    plain = picture(pdf())
+    read = read_words(png(plain), cache=Path("words"))
+    stamp = (
+        picture(page("INV-20417")).crop((30, 30, 180, 70)).rotate(angle, expand=True, fillcolor=255)
+    )
+    stamped = plain.copy()
+    stamped.paste(stamp.point(lambda level: 255 - round((255 - level) * darkness)), (500, 560))
+    assert [has_unread_print(png(one), read) for one in (plain, stamped)] == [False, True]
+
+
+def test_a_scan_with_a_copy_that_ocr_misses_gives_no_twin():
+    pytest.importorskip("rapidocr")
+    scan = picture(pdf())
+    scan.paste(
+        picture(page("INV-20417")).crop((30, 30, 180, 70)).rotate(90, expand=True, fillcolor=255),
+        (500, 560),
+    )
+    made = Made(png(scan), suffix=".png", edits=NO_NUMBER)
+    assert "OCR cannot read" in made.reasons[NO_NUMBER]
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".png"])
+def test_no_twin_keeps_a_qr_code_with_the_old_values(suffix):
+    code = cv2.QRCodeEncoder.create().encode("INV-20417 40.10").repeat(8, 0).repeat(8, 1)
+    keys = (
+        b"/Subtype/Image/Width %d/Height %d/BitsPerComponent 8/ColorSpace/DeviceGray" % code.shape
+    )
+    drawn = content() + b" q 90 0 0 90 280 30 cm /I Do Q"
+    data = pdf(drawn, resources=b"/XObject<</I 5 0 R>>", more=[stream(code.tobytes(), keys)])
+
+    def decoded(image):
+        return cv2.QRCodeDetector().detectAndDecode(np.array(image))[0]
+
+    assert decoded(picture(data)) == "INV-20417 40.10"
+    if suffix == ".png":
+        pytest.importorskip("rapidocr")
+        data = png(picture(data))
+    made = Made(data, suffix=suffix, edits=NO_NUMBER)
+    shown = picture if suffix == ".pdf" else Image.open
+    assert [decoded(shown(path)) for path in made.paths.values()] == ["", ""]
 
 
 def test_text_that_is_off_the_page_or_for_screen_readers_keeps_no_old_value():

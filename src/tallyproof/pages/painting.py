@@ -9,6 +9,7 @@ from tallyproof.imaging.formats import AVIF, HEIC, JPEG, format_of
 from tallyproof.imaging.picture import Pixels
 from tallyproof.imaging.redraw import pixels_pdf
 from tallyproof.model.pages import Page, Place
+from tallyproof.pages.unread import qr_codes
 
 # In heights of the value. OCR boxes whole lines, so a word's ends are only estimated.
 _BEYOND_ENDS, _SEARCH = 0.1, 0.7
@@ -19,7 +20,8 @@ class Painter:
     """`original` is the copy whose places are given to `erase`."""
 
     def __init__(self, data: bytes, numbers: Sequence[int]) -> None:
-        self._pages, held = read_pages(data, numbers), format_of(data)
+        self._pages = [_without_codes(page) for page in read_pages(data, numbers)]
+        held = format_of(data)
         if len(numbers) > 1 or (held and held.holds_pdf):
             self.suffix = ".pdf"
         else:
@@ -41,6 +43,14 @@ class Painter:
         if self.suffix == ".pdf":
             return pixels_pdf(pages)
         return encode_jpeg(pages[0]) if self.suffix == ".jpg" else encode_png(pages[0])
+
+
+def _without_codes(page: Pixels) -> Pixels:
+    """A QR code would keep the old values."""
+    page = page.copy()
+    for x, y, width, height in qr_codes(page):
+        page[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1] = page.max(axis=(0, 1))
+    return page
 
 
 def _paint(page: Pixels, x: int, y: int, width: int, height: int) -> None:

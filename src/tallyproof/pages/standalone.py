@@ -1,6 +1,6 @@
 """A copy of a PDF's pages and nothing else, with all of its figures in the pages' own content.
 
-The copy has no attachment, metadata, form, signature or encryption. Hold the PDF lock.
+The copy has no attachment, metadata, form, signature, encryption or QR code. Hold the PDF lock.
 """
 
 import ctypes
@@ -16,7 +16,9 @@ from pypdfium2 import raw
 from tallyproof.errors import NoTwin
 from tallyproof.imaging.scans import matrix_of, objects_of, parts_of
 from tallyproof.pages.ink import Ink
+from tallyproof.pages.unread import qr_codes
 
+_CODE_SCALE, _CODE_SIDE = 2.5, 2400  # pixels to a point, and at most
 _MAY_CHANGE = 1 << 3  # among the permissions of an encrypted PDF
 _ATTACHED = re.compile(rb"/EF\s*<<|/Type\s*/EmbeddedFile\b")
 _MOMENT = re.compile(rb"(?<=/CreationDate\(D:)[^)]{14,21}(?=\)/Creator\(PDFium\))")
@@ -34,6 +36,8 @@ def standalone(data: bytes, numbers: Sequence[int]) -> tuple[bytes, list[Ink]]:
         for number in numbers:
             with closing(source[number - 1]) as page:
                 _flatten(page)
+            with closing(source[number - 1]) as page:
+                _cover_codes(page)
             with closing(source[number - 1]) as page:
                 inks.append(Ink(page))
         copy.import_pages(source, [number - 1 for number in numbers])
@@ -96,6 +100,22 @@ def _flatten(page: Any) -> None:
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
     for index in reversed(range(raw.FPDFPage_GetAnnotCount(page))):
         raw.FPDFPage_RemoveAnnot(page, index)
+
+
+def _cover_codes(page: Any) -> None:
+    """A QR code would keep the old values."""
+    scale = min(_CODE_SCALE, _CODE_SIDE / max(page.get_size()))
+    with closing(page.render(scale=scale, force_bitmap_format=raw.FPDFBitmap_Gray)) as bitmap:
+        boxes = qr_codes(bitmap.to_numpy().reshape(bitmap.height, bitmap.width))
+        on_page = bitmap.get_posconv(page).to_page
+        corners = [(on_page(x - 1, y - 1), on_page(x + w + 1, y + h + 1)) for x, y, w, h in boxes]
+    for (left, top), (right, bottom) in corners:
+        cover = raw.FPDFPageObj_CreateNewRect(left, bottom, right - left, top - bottom)
+        raw.FPDFPageObj_SetFillColor(cover, 255, 255, 255, 255)
+        raw.FPDFPath_SetDrawMode(cover, raw.FPDF_FILLMODE_WINDING, False)
+        raw.FPDFPage_InsertObject(page, cover)
+    if corners:
+        page.gen_content()
 
 
 def _unwrap_forms(page: Any) -> None:

@@ -1,6 +1,5 @@
 """The twins of one document, each read back before it is kept."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +13,12 @@ from tallyproof.model.corpus import CONTROL_EDIT, Case, Corpus, Document, Label
 from tallyproof.pages.painting import Painter
 from tallyproof.pages.reprint import Reprinter
 from tallyproof.pages.scanned import ocr_version
+from tallyproof.pages.unread import has_unread_print
 from tallyproof.pages.words import read_words
-from tallyproof.schema.types import type_of
 from tallyproof.workflows.twins.edits import Edit, Values
 from tallyproof.workflows.twins.labels import followed
-from tallyproof.workflows.twins.original import Edited, Original, Reading
-
-_MISREAD = 0.8  # so like an erased value, a stretch of OCR text may be that value
+from tallyproof.workflows.twins.leftovers import check_erased
+from tallyproof.workflows.twins.original import Original, Reading
 
 
 class Twin(NamedTuple):
@@ -76,9 +74,10 @@ class _Maker:
         else:
             data, suffix = copier.reprint(values.changes(edited)), ".pdf"
         reading = self._read(data)
-        if isinstance(copier, Painter):
-            _check_not_misread(edited, reading)
         expected = followed(values.original, edited, reading)
+        check_erased(edited, reading, is_scan=isinstance(copier, Painter))
+        if edit.erases and isinstance(copier, Painter) and has_unread_print(data, reading.pages):
+            raise NoTwin("the scan has print that OCR cannot read, which may be the old value")
         if all(label is None for label in expected.values()) and not edit.erases:
             raise NoTwin("none of its labels stands on the page")
         return Twin(data, suffix, expected)
@@ -106,16 +105,3 @@ def _copier(path: Path, numbers: Sequence[int]) -> Reprinter | Painter:
 def _is_blank(data: bytes, number: int) -> bool:
     (page,) = read_pages(data, [number], dpi=50, grey=True)
     return bool(page.min() == page.max())
-
-
-def _check_not_misread(edited: Edited, twin: Reading) -> None:
-    """OCR may have missed a place where the value stands, by reading one character wrongly."""
-    for rewrite in edited.rewrites:
-        assert edited.erased
-        for near in twin.finder.find_similar(rewrite.place.text, _MISREAD):
-            is_another_day = type_of(edited.erased.field).is_day and any(
-                re.sub(r"\D", "", near.text) in re.sub(r"\D", "", other.text)
-                for other in twin.finder.dates()
-            )
-            if not is_another_day:
-                raise NoTwin("something very like the old value is still on the page")
