@@ -5,8 +5,12 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pytest
+import xlwt
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
+from tallyproof import Project
 from tallyproof.labels import Unreadable
 from tests.corpus.label_files import documents, labels_of, raw_labels, write
 from tests.corpus.workbooks import SAVERS, Shown, save_xls, save_xlsx
@@ -144,3 +148,24 @@ def test_only_a_file_with_commas_between_its_cells_is_comma_separated():
     for delimiter in ",;\t":
         Path("labels.csv").write_text(f"file{delimiter}total\na{delimiter}1")
         assert raw_labels("labels.csv")["a.png"].comma_separated == (delimiter == ",")
+
+
+@pytest.mark.parametrize("file", ["mac.xlsx", "mac.xls"])
+def test_a_workbook_may_count_its_days_from_1904(file):
+    rows = [["file", "date"], ["a.png", (date(2026, 3, 4) - date(1904, 1, 1)).days]]
+    if file.endswith(".xlsx"):
+        book = openpyxl.Workbook()
+        book.epoch = CALENDAR_MAC_1904
+        for row in rows:
+            book.active.append(row)
+    else:
+        book = xlwt.Workbook()
+        book.dates_1904, sheet = True, book.add_sheet("labels")
+        for row, column in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            sheet.write(row, column, rows[row][column])
+    book.save(file)
+    documents("a")
+    assert labels_of(labels=file) == {"a": {"date": "2026-03-04"}}
+    labels = write("labels.csv", "file,date\na.png,2026-03-04")
+    run = Project(reports=False).run("docs", f"saved:{file}", labels=labels, min_field_accuracy=1)
+    assert run.passed

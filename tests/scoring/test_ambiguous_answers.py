@@ -125,3 +125,20 @@ def test_a_fraction_that_was_given_a_percent_sign_does_not_pass():
     assert run((0.5, "0.5%"), (2, "2%"), name="tax_rate").passed
     assert run(("0.5%", "0.5%"), name="tax_rate").passed
     assert outcome("fee_percent", 0.5, "0.5%") == "correct"
+
+
+def test_parts_of_a_date_are_equal_only_if_they_surely_mean_the_same():
+    groups = [
+        ["Feb 21", "21 February", "02/21", "21/2", "21.02."],
+        ["06/2013", "2013-06", "June 2013"],
+        ["Mar 4", "4.3."],
+        *(["03/04"], ["04/03"], ["Apr 3"], ["07/2013"], ["Feb 2021"]),
+    ]
+    for label, own in ((label, group) for group in groups for label in group):
+        answers = [answer for group in groups for answer in group]
+        assert [one for one in answers if outcome("date", label, one) == "correct"] == own
+
+
+def test_rescore_takes_the_locale_that_a_stopped_run_asked_for():
+    stopped = run((MARCH_4, "03/04/2026"))
+    assert Project(reports=False).rescore(stopped, locale="en-US").passed

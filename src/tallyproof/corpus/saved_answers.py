@@ -33,6 +33,7 @@ class SavedAnswer(NamedTuple):
     # A file of its own is read with the call, so that a damaged one fails only that call.
     content: Path | dict[str, Any]
     in_sheet: bool = False
+    first_day: int = 0
 
 
 def answer_files(path: Path, context: Context) -> list[Path]:
@@ -64,14 +65,14 @@ def answers_for(
     if not answers:
         raise DataError(f"saved:{path.name} holds no answers for these documents.")
     return {
-        name: answer._replace(content=_as_answered(answer.content, corpus.fields))
+        name: answer._replace(content=_as_answered(answer.content, corpus.fields, answer.first_day))
         if answer.in_sheet and isinstance(answer.content, dict)
         else answer
         for name, answer in chosen.items()
     }
 
 
-def _as_answered(cells: dict[str, Any], fields: Sequence[Field]) -> dict[str, Any]:
+def _as_answered(cells: dict[str, Any], fields: Sequence[Field], first_day: int) -> dict[str, Any]:
     """What a spreadsheet did to an answer is not the extractor's mistake."""
     by_key = {field_key(field.name): field for field in fields}
     restored = dict(cells)
@@ -80,12 +81,12 @@ def _as_answered(cells: dict[str, Any], fields: Sequence[Field]) -> dict[str, An
             continue
         if isinstance(cell, list):
             restored[name] = [
-                _as_answered(r, field.columns) if type(r) is dict else r for r in cell
+                _as_answered(r, field.columns, first_day) if type(r) is dict else r for r in cell
             ]
         elif isinstance(cell, str) and _ROUNDED.fullmatch(cell):
             restored[name] = Unreadable(cell, "was rounded by a spreadsheet. Save it as text.")
         elif type_of(field).is_day and as_text(cell).isdigit():
-            days = RawLabels({name: cell}, name, headers={})
+            days = RawLabels({name: cell}, name, headers={}, first_day=first_day)
             read_labels([days], {name: FieldSetting(type=field.type)}, Remarks())
             restored[name] = days.expected.get(name, cell)
     return restored
@@ -112,6 +113,7 @@ def _read(path: Path, context: Context) -> list[SavedAnswer]:
             e.labels.where,
             {**e.beside, **({} if is_prediction and e.has_ground_truth else e.labels.values)},
             e.labels.in_sheet,
+            e.labels.first_day,
         )
         for e in entries
     ]

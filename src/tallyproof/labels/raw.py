@@ -31,6 +31,7 @@ class RawLabels:
     headers: Mapping[str, str] | None = None
     # In a file with commas between its cells, a program may have written 1.459 with a point.
     comma_separated: bool = False
+    first_day: int = 0  # where its workbook's day counts start, as a count from 1900
     expected: dict[str, Any] = field(default_factory=dict)
     spelled: dict[str, str] = field(default_factory=dict)
     details: dict[str, Detail] = field(default_factory=dict)

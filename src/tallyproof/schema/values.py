@@ -43,6 +43,7 @@ class LabelSource(Protocol):
     locale: Profile | None
     currency: str | None
     comma_separated: bool
+    first_day: int
 
     @property
     def in_sheet(self) -> bool: ...

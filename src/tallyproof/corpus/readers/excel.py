@@ -15,7 +15,8 @@ _NO_VALUE = Unreadable("=", NOT_CALCULATED)
 _GENERAL = "General"
 
 
-def show_xlsx(archive: ZipFile, sheets: Mapping[str, SheetCells]) -> None:
+def show_xlsx(archive: ZipFile, sheets: Mapping[str, SheetCells]) -> bool:
+    """Gives whether the workbook counts its days from 1904, as `show_xls` does."""
     from defusedxml.ElementTree import fromstring
 
     book = fromstring(archive.read("xl/workbook.xml"))
@@ -29,6 +30,7 @@ def show_xlsx(archive: ZipFile, sheets: Mapping[str, SheetCells]) -> None:
             target = targets[next(v for key, v in sheet.items() if key.endswith("}id"))]
             with archive.open(posixpath.normpath(posixpath.join("/xl", target))[1:]) as file:
                 scan_xml(file, _XlsxSheet(cells, codes, is_stale).start)
+    return any(own.get("date1904") in ("1", "true") for own in book.iterfind("{*}workbookPr"))
 
 
 def _xlsx_codes(archive: ZipFile) -> dict[str, str]:
@@ -78,7 +80,7 @@ class _XlsxSheet:
             self._stored = None
 
 
-def show_xls(data: bytes, sheets: Mapping[str, SheetCells]) -> None:
+def show_xls(data: bytes, sheets: Mapping[str, SheetCells]) -> bool:
     import xlrd
 
     # Its remarks would go to stdout, where results go.
@@ -95,3 +97,4 @@ def show_xls(data: bytes, sheets: Mapping[str, SheetCells]) -> None:
                     cells.put(row, column, _NO_VALUE)
                 elif cell.value != "" and codes[cell.xf_index] != _GENERAL:
                     cells.put(row, column, shown(cells.get(row, column), codes[cell.xf_index]))
+    return bool(book.datemode)

@@ -20,10 +20,12 @@ from tallyproof.labels import Unreadable
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
+_START_OF_1904 = 1462
+
 
 def read_workbook(path: Path, where: str, context: Context) -> list[RawCase]:
     try:
-        sheets, hidden = _read_sheets(read_bytes(path, where))
+        sheets, hidden, from_1904 = _read_sheets(read_bytes(path, where))
     except DataError:
         raise
     except Exception as error:  # The libraries raise whatever their parsers do.
@@ -43,7 +45,10 @@ def read_workbook(path: Path, where: str, context: Context) -> list[RawCase]:
             note_unused(place, 'has no header with a "file" or an id column', context)
     for name in hidden:
         note_unused(f'{where}, sheet "{name}"', "is hidden", context)
-    return read_tables(tables, where, context)
+    entries = read_tables(tables, where, context)
+    for entry in entries if from_1904 else ():
+        entry.labels.first_day = _START_OF_1904
+    return entries
 
 
 def _id_header(grid: Grid) -> int | None:
@@ -59,8 +64,8 @@ def _id_header(grid: Grid) -> int | None:
     return None
 
 
-def _read_sheets(data: bytes) -> tuple[dict[str, list[list[Any]]], list[str]]:
-    """The visible sheets that hold anything, and the names of the hidden ones that do."""
+def _read_sheets(data: bytes) -> tuple[dict[str, list[list[Any]]], list[str], bool]:
+    """The visible sheets that hold anything, the hidden ones, and whether days count from 1904."""
     from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
     archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
@@ -83,12 +88,13 @@ def _read_sheets(data: bytes) -> tuple[dict[str, list[list[Any]]], list[str]]:
             ]
         )
         merged += [(cells, corners) for corners in ([] if is_ods else sheet.merged_cell_ranges)]
+    from_1904 = False
     if archive is None:
-        show_xls(data, sheets)
+        from_1904 = show_xls(data, sheets)
     elif is_ods:
         show_ods(archive, sheets)
     else:
-        show_xlsx(archive, sheets)
+        from_1904 = show_xlsx(archive, sheets)
     for cells, ((top, column), (bottom, _)) in merged:
         cells.merge(top, bottom, column)
-    return {name: cells.rows for name, cells in sheets.items()}, hidden
+    return {name: cells.rows for name, cells in sheets.items()}, hidden, from_1904

@@ -24,8 +24,9 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
 _EXCEL_DAY = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")  # 1954 to 2119
 _EXCEL_EPOCH = date(1899, 12, 30)
-# A statement's "02/21" or "Feb 21", and a period's "06/2013", are compared as they are written.
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# A statement's "02/21" or "Feb 21", and a period's "06/2013", are parts of a date.
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
 _PART_OF_A_DATE = re.compile(
     r"[0-3]?\d[/-][0-3]?\d|[0-3]?\d\.[01]?\d\.|[01]?\d[./-](?:19|20)\d\d|(?:19|20)\d\d-[01]\d"
     rf"|[0-3]?\d\.?[ -]{_MONTH}|{_MONTH}[ -]\d{{1,4}}",
@@ -112,13 +113,13 @@ class Date(FieldType):
         day = self.read_printed(text, field, rules.profile, None)
         if day is None:
             is_part = _PART_OF_A_DATE.fullmatch(text)
-            return Value(text_key(text), text, text) if is_part else unreadable(text)
+            return Value(_part_key(text), text, text) if is_part else unreadable(text)
         iso = day.isoformat()
         unit = None if text == iso else _time_of_day(text)
         return parsed(iso, text, iso, rules, printed=not text.startswith(iso), unit=unit)
 
     def key(self, label: str, field: Field) -> Key:
-        return label if _ISO.match(label) else text_key(label)
+        return label if _ISO.match(label) else _part_key(label)
 
     def is_in(self, text: SearchableText, label: str, field: Field, rules: Rules) -> bool | None:
         if _ISO.match(label):
@@ -222,6 +223,20 @@ class Time(FieldType):
         return text.has_time(label)
 
 
+def _part_key(text: str) -> str:
+    """The month and the day or year, unless either number could be the month, as in 03/04."""
+    if not _PART_OF_A_DATE.fullmatch(text):
+        return text_key(text)
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    if name := re.search(_MONTH, text, re.IGNORECASE):
+        numbers.insert(0, _MONTHS.index(name[0][:3].casefold()) + 1)
+    elif text.endswith(".") or numbers[0] > 12:
+        numbers.reverse()
+    elif numbers[1] <= 12:
+        return text_key(text)
+    return f"part {numbers}"
+
+
 def _clock(value: Any) -> tuple[time | None, str | None]:
     is_timed = isinstance(value, datetime) or (isinstance(value, str) and len(value) > 10)
     return locales.time_beside_date(str(value)) if is_timed else (None, None)
@@ -240,7 +255,7 @@ def _is_plausible(day: date) -> bool:
 def _excel_days(label: RawLabel, value: Any) -> float | None:
     """A spreadsheet's date that has lost its format is a count of days."""
     days = label.labels.in_sheet and _EXCEL_DAY.fullmatch(as_text(value))
-    return float(days[0].replace(",", ".")) if days else None
+    return float(days[0].replace(",", ".")) + label.labels.first_day if days else None
 
 
 def _excel_date(label: RawLabel, value: Any) -> date | None:
