@@ -23,24 +23,28 @@ def redraw(
     source: Path, document: Document, condition: str, max_side: int | None
 ) -> tuple[str, bytes]:
     """The suffix and the content of the file."""
+    pages = redrawn_pages(source, document, condition, max_side)
+    turn = int(split_condition(condition)[1]) if kind_of(condition).stored_turned else 0
+    if len(document.page_numbers) > 1:
+        return ".pdf", pixels_pdf(pages, turn)
+    (page,) = pages
+    return (".jpg", _turned_jpeg(page, turn)) if turn else (".png", encode_png(page))
+
+
+def redrawn_pages(
+    source: Path, document: Document, condition: str, max_side: int | None
+) -> Iterator[Pixels]:
+    """As the file stores them."""
     kind, strength = (CLEAN, 0.0) if condition == CLEAN else split_condition(condition)
     numbers = document.page_numbers
-
-    def pages() -> Iterator[Pixels]:
-        for number, page in zip(numbers, each_page(source, numbers), strict=True):
-            # Shrinking after the effect would average it away, so that only undoes growth.
-            page = shrunk(page, max_side)
-            if kind != CLEAN:
-                # The strength is no part of the seed, so a curve varies nothing else.
-                random = np.random.default_rng(int(digest([document.sha256, number, kind]), 16))
-                page = shrunk(EFFECTS[kind](page, strength, random), max_side)
-            yield page
-
-    turn = int(strength) if kind_of(condition).stored_turned else 0
-    if len(numbers) > 1:
-        return ".pdf", pixels_pdf(pages(), turn)
-    (page,) = pages()
-    return (".jpg", _turned_jpeg(page, turn)) if turn else (".png", encode_png(page))
+    for number, page in zip(numbers, each_page(source, numbers), strict=True):
+        # Shrinking after the effect would average it away, so that only undoes growth.
+        page = shrunk(page, max_side)
+        if kind != CLEAN:
+            # The strength is no part of the seed, so a curve varies nothing else.
+            random = np.random.default_rng(int(digest([document.sha256, number, kind]), 16))
+            page = shrunk(EFFECTS[kind](page, strength, random), max_side)
+        yield page
 
 
 def _rgb(page: Pixels) -> Pixels:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PIL import Image
@@ -13,7 +14,6 @@ from tallyproof.cores import cores
 from tallyproof.errors import DataError
 from tallyproof.imaging.pillow import open_image
 from tallyproof.imaging.thumbnails import photo_uri, print_uri
-from tallyproof.janitor import Scratch
 from tallyproof.judging.with_pages import sheet_of
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.conditions import kind_of
@@ -28,7 +28,9 @@ from tallyproof.reports.html.picture_choice import (
     cards_to_picture,
 )
 from tallyproof.reports.html.pictures import EmbeddedPage, Picture, Pictures
-from tallyproof.running.inputs import prepare_input
+
+if TYPE_CHECKING:
+    from tallyproof.imaging.picture import Pixels
 
 _PAGES_A_DOCUMENT = 3
 _GAP = 24
@@ -131,18 +133,21 @@ def _picture(name: str, card: Card, corpus: Corpus, max_side: int | None) -> Pic
 def _pages(source: Path | bytes, numbers: Sequence[int], dpi: int) -> Iterator[Image.Image]:
     from tallyproof.imaging.decoding import each_page
 
-    for page in each_page(source, numbers, dpi=dpi):
-        mode, order = ("L", "L") if page.ndim == 2 else ("RGB", "BGR")
-        yield Image.frombuffer(mode, page.shape[1::-1], page.tobytes(), "raw", order, 0, 1)
+    return map(_image, each_page(source, numbers, dpi=dpi))
 
 
 def _degraded(
     source: Path, numbers: tuple[int, ...], card: Card, max_side: int | None
 ) -> Iterator[Image.Image]:
     from tallyproof.imaging.decoding import PDF_DPI
+    from tallyproof.imaging.redraw import redraw, redrawn_pages
 
-    document = replace(card.document, pages=numbers)
-    with Scratch() as scratch:
-        condition = card.call.condition
-        sent = prepare_input(source, document, condition, max_side=max_side, scratch=scratch)
-        yield from _pages(sent, (), PDF_DPI)
+    sent = (source, replace(card.document, pages=numbers), card.call.condition, max_side)
+    if kind_of(card.call.condition).stored_turned:  # the file says how to turn it back
+        return _pages(redraw(*sent)[1], (), PDF_DPI)
+    return map(_image, redrawn_pages(*sent))
+
+
+def _image(page: "Pixels") -> Image.Image:
+    mode, order = ("L", "L") if page.ndim == 2 else ("RGB", "BGR")
+    return Image.frombuffer(mode, page.shape[1::-1], page.tobytes(), "raw", order, 0, 1)
