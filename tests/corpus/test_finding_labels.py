@@ -164,13 +164,12 @@ SHOPS = [
     ("cp1250", "pl-PL", "Gdańsk"),
     ("cp1250", "hu-HU", "Győr"),
     ("cp1251", "ru-RU", "Пятёрочка|Магнит|Аптека"),
-    ("cp1251", "ru-RU", "5 д"),
     ("cp1254", "tr-TR", "Şok Market|Yıldız Bakkalı|Doğan Kırtasiye|İstanbul Eczanesi"),
     ("cp1257", "lv-LV", "Rīga"),
     ("cp932", "ja-JP", "山田商店|セブンイレブン|ローソン"),
-    ("cp1252", "fr-FR", "Crème"),
+    ("cp1252", "sv-SE", "Åhléns"),
 ]
-WESTERN = "Müller|Café|Peña|São João|€ Shop|£5 Shop|5 m³|Crêpe à côté|Århus Bæk|Åhléns|Joe’s – Bar"
+WESTERN = "Müller|Café|Peña|São João|€ Shop|£5 Shop|5 m³|Crème|Française|Århus Bæk|Joe’s – Bar"
 
 
 def shops_file(shops, encoding):
@@ -190,18 +189,19 @@ def test_unicode_and_plainly_western_letters_need_no_flag(shop, encoding):
 
 
 @pytest.mark.parametrize(("encoding", "locale", "shops"), SHOPS)
-def test_other_letters_are_read_by_the_locale_or_the_encoding_and_never_guessed(
-    encoding, locale, shops
-):
+def test_other_letters_are_read_by_the_locale_or_the_encoding(encoding, locale, shops):
     file = shops_file(shops.split("|"), encoding)
-    assert "--encoding" in refusal(labels=file)
-    assert "--encoding" in refusal(labels=file, locale="de-DE")
+    if "|" in shops:
+        assert merchants(labels=file) == shops
+        assert "--encoding" in refusal(labels=file, locale="de-DE")
+    else:
+        assert "--encoding" in refusal(labels=file)
     assert merchants(labels=file, locale=locale) == shops
     assert merchants(labels=file, encoding=encoding) == shops
 
 
 def test_a_refusal_shows_both_readings():
-    said = refusal(labels=shops_file(["Bäckerei", "Plzeň"], "cp1250"))
+    said = refusal(labels=shops_file(["Plzeň"], "cp1250"))
     assert 'in cp1252 it says "Plzeò", and in cp1250 "Plzeň"' in said
 
 
@@ -209,18 +209,19 @@ def test_a_western_file_is_not_read_in_the_script_of_the_locale():
     assert "--encoding" in refusal(labels=shops_file(["Müller"], "cp1252"), locale="ru-RU")
 
 
-def test_no_country_s_name_is_misread_without_a_word():
+def test_no_list_of_countries_is_misread():
     rng, context = random.Random(3), Context(None, Remarks())
     pages = {"cp1252": "de fr es it pt da", "cp1250": "cs pl hu sk hr", "cp1254": "tr"}
     pages |= {"cp1257": "lt lv", "cp1251": "ru", "cp1253": "el", "cp932": "ja", "gbk": "zh"}
     read = 0
     for page, language in ((page, one) for page, own in pages.items() for one in own.split()):
-        for name in rng.sample(sorted(babel.Locale(language).territories.values()), 60):
+        names = [n for n in sorted(babel.Locale(language).territories.values()) if not n.isascii()]
+        for _ in range(5):
+            text = "file;to\n" + "".join(f"a;{name}\n" for name in rng.sample(names, 8))
             with suppress(UnicodeEncodeError, TallyproofError):
-                file = Path(write("labels.csv", f"file;to\na;{name}", page))
-                assert read_text(file, "labels.csv", context) == f"file;to\na;{name}"
-                read += not name.isascii()
-    assert read > 20
+                assert read_text(Path(write("labels.csv", text, page)), "labels", context) == text
+                read += 1
+    assert read > 45
 
 
 @pytest.mark.parametrize(

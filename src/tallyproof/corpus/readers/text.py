@@ -2,16 +2,32 @@
 
 import json
 import os
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from tallyproof.corpus.readers.code_pages import code_page, doubt_about
 from tallyproof.corpus.readers.context import Context
 from tallyproof.errors import DataError, UsageError
 from tallyproof.imaging.formats import MAX_BYTES
 from tallyproof.labels import too_deep
+from tallyproof.locales import Profile
 
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WESTERN, _BALTIC = "cp1252", "cp1257"
+# The code page in which Windows saves plain text, where it is not the Western one.
+_CODE_PAGES = {
+    **dict.fromkeys(("cs", "hu", "pl", "hr", "ro", "sk", "sl"), "cp1250"),
+    **dict.fromkeys(("ru", "uk", "bg"), "cp1251"),
+    **dict.fromkeys(("lt", "lv", "et"), _BALTIC),
+    **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874"},
+    **{"ja": "cp932", "zh": "gbk", "ko": "cp949", "zh-TW": "cp950"},
+}
+# Shares of the best reading's confidence: from which any code page is its rival, and from which
+# the locale's own, or else the Western one, is possible.
+_RIVAL, _POSSIBLE = 0.85, 0.5
+_WEIGHTS = {_BALTIC: 0.8}  # nearly any Western word is likely in that page too
+_WORD = re.compile(r'[^ \t\r\n,;|"]{1,60}')
 _FIX = "Pass its --encoding (such as --encoding cp1250), or save it as UTF-8."
 
 
@@ -26,21 +42,55 @@ def read_bytes(path: str | Path, where: str) -> bytes:
 
 
 def read_text(path: Path, where: str, context: Context) -> str:
-    """In `--encoding`, or else in Unicode, or else in the locale's Windows code page."""
+    """In `--encoding`, or else in the one encoding that the bytes are likely to be in."""
     data = read_bytes(path, where)
-    # JSON's rule suits any text that starts in ASCII: a byte-order mark, or else its zero bytes.
-    encoding = context.encoding or json.detect_encoding(data)
+    encoding = context.encoding or _detected(data, where, context.locale)
     text = _decoded(data, encoding)
-    if text is None and not context.encoding and encoding == "utf-8":
-        text = _decoded(data, encoding := code_page(context.locale))
-        if text and (doubt := doubt_about(data, context.locale)):
-            raise DataError(
-                f"{where} is not UTF-8: {doubt}. Pass --encoding {encoding} if that one is right, "
-                "or else its own --encoding, or save it as UTF-8."
-            )
     if text is None or "\0" in text:
         raise DataError(f"{where} is not text in {encoding}. {_FIX}")
     return text
+
+
+def _detected(data: bytes, where: str, locale: Profile | None) -> str:
+    """A locale's own code page is taken if it can be. Otherwise the likely ones must read alike."""
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+        include_encodings=[*_UNICODE, _WESTERN, *_CODE_PAGES.values()],
+        no_match_encoding="utf-8",
+    )
+    odds = {
+        (e := one["encoding"] or "utf-8"): one["confidence"] * _WEIGHTS.get(e, 1) for one in found
+    }
+    best = max(odds, key=odds.__getitem__)
+    if best in _UNICODE:
+        return best
+    usual = _code_page(locale)
+    is_possible = odds.get(usual, 0) >= _POSSIBLE * odds[best]
+    if locale and is_possible:
+        return usual
+    likely = [encoding for encoding in odds if odds[encoding] >= _RIVAL * odds[best]]
+    own = usual if locale or is_possible else best
+    texts = {encoding: data.decode(encoding, "replace") for encoding in (own, *likely)}
+    if not (rivals := [encoding for encoding in likely if texts[encoding] != texts[own]]):
+        return own
+    words = zip(_WORD.findall(texts[own]), _WORD.findall(texts[rivals[0]]), strict=False)
+    one, other = next((pair for pair in words if pair[0] != pair[1]), ("", ""))
+    raise DataError(
+        f'{where} is not UTF-8: in {own} it says "{one}", and in {rivals[0]} "{other}". '
+        "Pass the right one as --encoding, or save it as UTF-8."
+    )
+
+
+def _code_page(locale: Profile | None) -> str:
+    names = (locale.tag, locale.language) if locale else ()
+    return next((_CODE_PAGES[name] for name in names if name in _CODE_PAGES), _WESTERN)
 
 
 def _decoded(data: bytes, encoding: str) -> str | None:
