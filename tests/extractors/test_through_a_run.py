@@ -109,7 +109,7 @@ def test_an_echoed_secret_is_masked_in_every_part_of_an_answer(documents, monkey
     assert ("***" in saved, "tok9f8e" in saved) == (True, False)
 
 
-def test_the_record_of_what_was_sent_outlasts_a_resume(server, documents, replies, caplog):
+def test_the_record_of_what_was_sent_outlasts_a_resume(server, documents, replies):
     good = completion('{"total_amount": 11.78, "invoice_number": "X-9"}')
     replies += [refusal(400, "`temperature` is deprecated for this model."), good]
     project = Project(reports=False)
@@ -120,4 +120,4 @@ def test_the_record_of_what_was_sent_outlasts_a_resume(server, documents, replie
         0,
         None,
     )
-    assert "now takes another temperature" in caplog.text
+    assert "now takes another temperature" in project.open("latest").result.problems[-1]

@@ -92,7 +92,7 @@ def test_the_labels_pass_and_so_does_a_fault_that_the_control_shares(twins):
 
 
 def test_a_finding_names_the_edit_and_the_cause_and_shows_both_pages(twins):
-    run = Project().run(twins, oracle(twins, drops_the_sign))
+    run = Project().run(twins, oracle(twins, drops_the_sign), repeats=1)
     (finding,), (gate,) = run.findings, run.gates
     assert (run.status, finding.cause, finding.edits) == ("FAIL", "sign_lost", ("negative",))
     assert (finding.count, finding.of, gate.measured) == (5, 5, 1)
@@ -116,6 +116,25 @@ def test_a_label_that_twins_leave_unscored_is_not_offered_for_labelling():
     made = Made(labels=labels, edits="negative").twins
     run = Project().run(made, oracle(made, lambda answer, *_: answer.update(seller="Harbour")))
     assert (made.unscored, run.result.unlabelled) == (1, ())
+
+
+@pytest.mark.parametrize(
+    ("deterministic", "keywords", "status", "repeats"),
+    [(False, {}, "PASS", 5), (False, {"repeats": 1}, "FAIL", 1), (True, {}, "FAIL", 1)],
+)
+def test_one_slip_on_a_twin_is_repeated_before_it_is_blamed(
+    twins, deterministic, keywords, status, repeats
+):
+    slips = [{"total_amount": 1}]
+
+    def fault(answer, case, document):
+        if case["edit"] == "negative" and slips:
+            answer.update(slips.pop())
+
+    run = Project(reports=False).run(
+        twins, oracle(twins, fault, deterministic=deterministic), **keywords
+    )
+    assert (run.status, run.record.repeats) == (status, repeats)
 
 
 def test_one_loss_fails_however_much_other_twins_gain(twins):

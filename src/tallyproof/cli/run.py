@@ -93,7 +93,8 @@ def _print_calls(plans: Sequence[Plan], *, as_json: bool) -> None:
     print_line(f"{total} calls would be made{priced}. Nothing was sent.")
     if most > total:
         priced = "" if cost is None else f", for about {money(cost * most / total)}"
-        print_line(f"If something breaks against the baseline, repeats make it {most}{priced}.")
+        against = "against the baseline" if first.settings.baseline else "on a twin"
+        print_line(f"If something breaks {against}, repeats make it {most}{priced}.")
     most_calls, most_cost = first.settings.max_calls, first.settings.max_cost
     if (most_calls and total > most_calls) or (most_cost and cost and cost > most_cost):
         print_line("That is over --max-calls or --max-cost, so the run would stop early.")

@@ -14,6 +14,7 @@ from tallyproof.running.jobs import Job
 _REPEATS_TO_COMPARE = 3
 _NAMED_DOCUMENTS = 5
 _MAX_CALLS = 5_000_000
+_REPEATS_OF_TWINS = 5  # with fewer, a noisy field's loss on a single document cannot count
 
 
 def repeats_for(kind: Kind, settings: Settings, *, compared: bool) -> int:
@@ -22,10 +23,11 @@ def repeats_for(kind: Kind, settings: Settings, *, compared: bool) -> int:
     )
 
 
-def most_repeats(planned: int, settings: Settings, *, replays: bool) -> int:
-    """What a run goes on to if something breaks against its baseline."""
-    is_fixed = settings.repeats or replays or not settings.baseline
-    return planned if is_fixed else max(planned, _REPEATS_TO_COMPARE)
+def most_repeats(planned: int, settings: Settings, corpus: Corpus, *, replays: bool) -> int:
+    """What a run goes on to if something breaks against its baseline, or on a twin."""
+    if settings.repeats or replays or not (settings.baseline or corpus.has_twins):
+        return planned
+    return max(planned, _REPEATS_OF_TWINS if corpus.has_twins else _REPEATS_TO_COMPARE)
 
 
 def check_kind(

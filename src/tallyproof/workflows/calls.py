@@ -79,8 +79,7 @@ def make_calls(
     record = replace(_timed(record, started), gpu=sampler.summary() if sampler else record.gpu)
     record = _checked(record, executor, finished=all(call in answers for call in calls))
     if answered:
-        observed = _resumed(run.record.observed, record.observed, more=_answered(run) > answered)
-        record = replace(record, observed=observed)
+        record = _resumed(run.record.observed, record, more=_answered(run) > answered)
     stopped = budget.stopped
     if changed := [document.path for document in documents if document.has_changed()]:
         _log.warning("Changed during the run: %s", ", ".join(map(str, changed[:5])))
@@ -120,24 +119,23 @@ def _answered(run: Run) -> int:
     return sum(not answer.error for answer in run.answers.values())
 
 
-def _resumed(before: dict[str, Any], now: dict[str, Any], *, more: bool) -> dict[str, Any]:
+def _resumed(before: dict[str, Any], record: RunRecord, *, more: bool) -> RunRecord:
     """A resumed extractor adapts to its service anew, and knows nothing of the earlier answers."""
     if "sent" not in before:
-        return now
+        return record
     if not more:
-        return before
-    earlier = before.get("sent_earlier", [])
-    sent = now.get("sent", {})
+        return replace(record, observed=before)
+    sent = record.observed.get("sent", {})
     # An answer that was finished never met the token limit.
     keys = (key for key in before["sent"] if key != "output_tokens")
-    if changed := [key for key in keys if before["sent"][key] != sent.get(key)]:
-        _log.warning(
-            "The service now takes another %s than for this run's earlier answers. For answers "
-            "that are all made alike, start a new run.",
-            listed(changed),
-        )
-        earlier = [*earlier, before["sent"]]
-    return now | ({"sent_earlier": earlier} if earlier else {})
+    if not (changed := [key for key in keys if before["sent"][key] != sent.get(key)]):
+        return record
+    problem = (
+        f"The service now takes another {listed(changed)} than for this run's earlier answers, so "
+        "they are not all made alike. Start a new run."
+    )
+    observed = record.observed | {"sent_earlier": [before["sent"]]}
+    return replace(record, observed=observed, problems=(*record.problems, problem))
 
 
 def _tell(answer: Answer) -> None:

@@ -41,8 +41,10 @@ class Plan(Record, frozen=True, kw_only=True):
 
     @property
     def most_calls(self) -> int:
-        """With the repeats that follow if something breaks against the baseline."""
-        most = plan.most_repeats(self.repeats, self.settings, replays=self.setup.replays)
+        """With the repeats that follow if something breaks that may be noise."""
+        most = plan.most_repeats(
+            self.repeats, self.settings, self.corpus, replays=self.setup.replays
+        )
         return len(self.calls) // self.repeats * most
 
 

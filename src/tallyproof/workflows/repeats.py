@@ -1,4 +1,4 @@
-"""Repeating a run's calls when only that can tell a regression from noise."""
+"""Repeating a run's calls when only that can tell a fault from noise."""
 
 import logging
 
@@ -19,19 +19,23 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Ju
 
     All documents are repeated: to take only those that broke would bias the test.
     """
-    repeats = most_repeats(run.record.repeats, run.settings, replays=run.setup.replays)
-    if repeats == run.record.repeats:
+    planned, conditions = run.record.repeats, run.record.conditions
+    repeats = most_repeats(planned, run.settings, run.corpus, replays=run.setup.replays)
+    if repeats == planned:
         return None
     if not (judged := judge_run(project, run)).needs_repeats:
         return judged
-    record = run.record
-    calls = planned_calls(run.label_hashes, record.conditions, repeats)
+    calls = planned_calls(run.label_hashes, conditions, repeats)
     _log.warning(
-        "Something broke against the baseline. To tell it from noise, the run goes on to %d "
+        "Something broke %s. To tell it from noise, the run goes on to %d "
         "repeats: %d more calls. --repeats fixes the number.",
-        *(repeats, len(calls) - len(run.calls)),
+        *(
+            "against the baseline" if judged.result.baseline else "on a twin",
+            repeats,
+            len(calls) - len(run.calls),
+        ),
     )
-    run.begin(replace(record, repeats=repeats, finished=None), run.corpus, calls)
+    run.begin(replace(run.record, repeats=repeats, finished=None), run.corpus, calls)
     if judged.stop:
         judged.stop.add_note(f"The answers so far are saved. To go on: {run.how_to_resume}")
         raise judged.stop

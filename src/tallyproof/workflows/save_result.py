@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tallyproof.judging.gates import may_fail_by_noise
 from tallyproof.judging.result import with_baseline
 from tallyproof.judging.suspect_labels import suspect_labels
 from tallyproof.model.codec import encode_pretty
@@ -28,7 +29,7 @@ class Judged(NamedTuple):
     result: Result
     entry: Entry
     words: Words
-    needs_repeats: bool  # to tell whether what broke against the baseline is noise
+    needs_repeats: bool  # to tell whether what failed is noise
     stop: KeyboardInterrupt | None  # Ctrl-C while pages were read, which waits for the verdict
 
 
@@ -38,9 +39,10 @@ def judge_run(project: ProjectFolder, run: Run) -> Judged:
     result, entry = judge_now(run, pages)
     if pages.stop:
         result = replace(result, pages=None)
-    needs_repeats = False
+    needs_repeats = may_fail_by_noise(result)
     if result.complete and (checked := check_against_baseline(run, entry)):
-        result, needs_repeats = with_baseline(result, checked), checked.needs_repeats
+        result = with_baseline(result, checked)
+        needs_repeats |= checked.needs_repeats
     return Judged(result, entry, pages.used, needs_repeats, pages.stop)
 
 

@@ -6,10 +6,19 @@ from tallyproof.judging.gates import accuracy, conditions, ocr, twins
 from tallyproof.judging.gates.table import GATES, SHARE, Evidence
 from tallyproof.judging.gates.vacuous import why_vacuous
 from tallyproof.model.answers import CLEAN
-from tallyproof.model.result import Gate
+from tallyproof.model.result import Gate, Result
 from tallyproof.model.settings import flag_name
 
-__all__ = ["GATES", "Evidence", "accuracy", "apply_gates", "conditions", "ocr", "twins"]
+__all__ = [
+    "GATES",
+    "Evidence",
+    "accuracy",
+    "apply_gates",
+    "conditions",
+    "may_fail_by_noise",
+    "ocr",
+    "twins",
+]
 
 
 class Applied(NamedTuple):
@@ -58,3 +67,10 @@ def apply_gates(evidence: Evidence) -> Applied:
             problems += why_vacuous(evidence.scores) or no_values
     not_gated = tuple(name for name in evidence.conditions if name not in gated)
     return Applied(tuple(gates), limits, problems, not_gated)
+
+
+def may_fail_by_noise(result: Result) -> bool:
+    """Whether it fails only on gates at which repeats could yet take noise off."""
+    failed = [GATES[gate.name] for gate in result.gates if gate.passed is False]
+    is_unsure = result.complete and not result.provenance.extractor.deterministic
+    return is_unsure and bool(failed) and all(kind.needs_repeats for kind in failed)

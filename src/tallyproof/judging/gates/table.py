@@ -102,6 +102,7 @@ class GateKind(Record, frozen=True):
     shows: Shows
     per_field: bool  # a field's own min-accuracy switches it on, for that field
     indirect: bool  # an extractor that is never right can keep it
+    needs_repeats: bool  # one slip fails it, so a run that does so goes on to repeats
 
     def limit(self, value: float | None) -> Limit:
         if value is None:
@@ -122,6 +123,7 @@ def gate(
     shows: Shows = "accuracy",
     per_field: bool = False,
     indirect: bool = False,
+    needs_repeats: bool = False,
 ) -> Callable[[Measuring], Measuring]:
     def add(measure: Measuring) -> Measuring:
         GATES[name] = GateKind(
@@ -129,6 +131,7 @@ def gate(
             optional=optional or shows != "accuracy",
             shows=shows,
             per_field=per_field,
+            needs_repeats=needs_repeats,
             indirect=indirect or shows == "stability",
         )
         return measure

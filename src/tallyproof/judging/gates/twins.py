@@ -25,6 +25,7 @@ _BY_LUCK = 0.02
     When(lambda evidence: evidence.scores.corpus.has_twins, "twins"),
     "Right on the control and wrong on its twin, per edit and field.",
     optional=True,
+    needs_repeats=True,
 )
 def _twin_loss_rate(evidence: Evidence, limit: Limit) -> Measure:
     scores = evidence.scores
