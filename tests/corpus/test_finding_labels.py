@@ -165,11 +165,11 @@ SHOPS = [
     ("cp1250", "hu-HU", "Győr"),
     ("cp1251", "ru-RU", "Пятёрочка|Магнит|Аптека"),
     ("cp1254", "tr-TR", "Şok Market|Yıldız Bakkalı|Doğan Kırtasiye|İstanbul Eczanesi"),
-    ("cp1257", "lv-LV", "Rīga"),
+    ("cp1257", "lv-LV", "Rīgas satiksme|Lāčplēša aptieka|Ķekavas gaļa"),
     ("cp932", "ja-JP", "山田商店|セブンイレブン|ローソン"),
-    ("cp1252", "sv-SE", "Åhléns"),
 ]
-WESTERN = "Müller|Café|Peña|São João|€ Shop|£5 Shop|5 m³|Crème|Française|Århus Bæk|Joe’s – Bar"
+WESTERN = "Müller|Café|Peña|São João|€ Shop|£5 Shop|5 m³|"
+WESTERN += "Crème|Française|Åhléns|1 ½ Bar|Limões|Però|Århus Bæk|Joe’s – Bar"
 
 
 def shops_file(shops, encoding):
@@ -200,9 +200,9 @@ def test_other_letters_are_read_by_the_locale_or_the_encoding(encoding, locale, 
     assert merchants(labels=file, encoding=encoding) == shops
 
 
-def test_a_refusal_shows_both_readings():
+def test_a_refusal_shows_the_doubtful_word():
     said = refusal(labels=shops_file(["Plzeň"], "cp1250"))
-    assert 'in cp1252 it says "Plzeò", and in cp1250 "Plzeň"' in said
+    assert 'in cp1252 it would say "Plzeò"' in said
 
 
 def test_a_western_file_is_not_read_in_the_script_of_the_locale():

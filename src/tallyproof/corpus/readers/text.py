@@ -14,20 +14,26 @@ from tallyproof.labels import too_deep
 from tallyproof.locales import Profile
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_WESTERN, _BALTIC = "cp1252", "cp1257"
-# The code page in which Windows saves plain text, where it is not the Western one.
+_WESTERN = "cp1252"
+# The code page in which Windows saves plain text, for languages that _NOT_WESTERN would refuse.
 _CODE_PAGES = {
+    **dict.fromkeys(("is", "fo"), _WESTERN),
     **dict.fromkeys(("cs", "hu", "pl", "hr", "ro", "sk", "sl"), "cp1250"),
     **dict.fromkeys(("ru", "uk", "bg"), "cp1251"),
-    **dict.fromkeys(("lt", "lv", "et"), _BALTIC),
+    **dict.fromkeys(("lt", "lv", "et"), "cp1257"),
     **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874"},
     **{"ja": "cp932", "zh": "gbk", "ko": "cp949", "zh-TW": "cp950"},
 }
-# Shares of the best reading's confidence: from which any code page is its rival, and from which
-# the locale's own, or else the Western one, is possible.
-_RIVAL, _POSSIBLE = 0.85, 0.5
-_WEIGHTS = {_BALTIC: 0.8}  # nearly any Western word is likely in that page too
+# How much likelier than the usual code page another must be to cast doubt on it, and to be taken.
+_DOUBT, _SURE = 1.2, 2
+# What the letters of other code pages look like in the Western one.
+_NOT_WESTERN = re.compile(
+    r"[ðþýÐÞÝŸ¯¥¸÷]|[^\W\dm][³¹¿]|[³¹£×][^\W\d]|œ(?![uiUI])|[À-ÿ]{4}"
+    r"|[ìùÈ][a-z]|è[aeiouáí]|[Øø].*[áí]|[áí].*ø|[ƒ†‡ˆ]|\w[‚‹‰]\w"
+    r"|eò|ñ(?![aeiouáéíóúã])|õ(?!e)"
+)
 _WORD = re.compile(r'[^ \t\r\n,;|"]{1,60}')
+_LETTER = re.compile(r"[^\W\x00-\xbf]")
 _FIX = "Pass its --encoding (such as --encoding cp1250), or save it as UTF-8."
 
 
@@ -52,7 +58,7 @@ def read_text(path: Path, where: str, context: Context) -> str:
 
 
 def _detected(data: bytes, where: str, locale: Profile | None) -> str:
-    """A locale's own code page is taken if it can be. Otherwise the likely ones must read alike."""
+    """Unicode, the locale's code page, or a far likelier one. A close call is refused."""
     if data.isascii() and b"\0" not in data:
         return "utf-8"
     import chardet
@@ -62,35 +68,31 @@ def _detected(data: bytes, where: str, locale: Profile | None) -> str:
         ignore_threshold=True,
         max_bytes=len(data) + 1,
         compat_names=False,
-        include_encodings=[*_UNICODE, _WESTERN, *_CODE_PAGES.values()],
+        include_encodings=[*_UNICODE, *_CODE_PAGES.values()],
         no_match_encoding="utf-8",
     )
-    odds = {
-        (e := one["encoding"] or "utf-8"): one["confidence"] * _WEIGHTS.get(e, 1) for one in found
-    }
+    odds = {one["encoding"] or "utf-8": one["confidence"] for one in found}
     best = max(odds, key=odds.__getitem__)
     if best in _UNICODE:
         return best
-    usual = _code_page(locale)
-    is_possible = odds.get(usual, 0) >= _POSSIBLE * odds[best]
-    if locale and is_possible:
-        return usual
-    likely = [encoding for encoding in odds if odds[encoding] >= _RIVAL * odds[best]]
-    own = usual if locale or is_possible else best
-    texts = {encoding: data.decode(encoding, "replace") for encoding in (own, *likely)}
-    if not (rivals := [encoding for encoding in likely if texts[encoding] != texts[own]]):
-        return own
-    words = zip(_WORD.findall(texts[own]), _WORD.findall(texts[rivals[0]]), strict=False)
-    one, other = next((pair for pair in words if pair[0] != pair[1]), ("", ""))
-    raise DataError(
-        f'{where} is not UTF-8: in {own} it says "{one}", and in {rivals[0]} "{other}". '
-        "Pass the right one as --encoding, or save it as UTF-8."
-    )
+    own = _code_page(locale)
+    usual = own or _WESTERN
+    words, others = (_WORD.findall(data.decode(page, "replace")) for page in (usual, best))
+    # chardet goes by letters, and makes nothing of a lone € or ½.
+    differing = [w for w, o in zip(words, others, strict=False) if w != o and _LETTER.search(w)]
+    lead = odds[best] / (odds.get(usual) or 1e-9) if differing else 1
+    if lead >= _SURE and not locale:
+        return best
+    doubted = [word for word in words if not own and _NOT_WESTERN.search(word)]
+    doubted += differing if lead >= (_SURE if locale else _DOUBT) else []
+    if doubted:
+        raise DataError(f'{where} is not UTF-8, and in {usual} it would say "{doubted[0]}". {_FIX}')
+    return usual
 
 
-def _code_page(locale: Profile | None) -> str:
+def _code_page(locale: Profile | None) -> str | None:
     names = (locale.tag, locale.language) if locale else ()
-    return next((_CODE_PAGES[name] for name in names if name in _CODE_PAGES), _WESTERN)
+    return next((_CODE_PAGES[name] for name in names if name in _CODE_PAGES), None)
 
 
 def _decoded(data: bytes, encoding: str) -> str | None:
