@@ -25,7 +25,7 @@ _CODE_PAGES = {
     **{"ja": "cp932", "zh": "gbk", "ko": "cp949", "zh-TW": "cp950"},
 }
 # How much likelier than the usual code page another must be to cast doubt on it, and to be taken.
-_DOUBT, _SURE = 1.2, 2
+_DOUBT, _SURE = 1.5, 2
 # What the letters of other code pages look like in the Western one.
 _NOT_WESTERN = re.compile(
     r"[ðþýÐÞÝŸ¯¥¸÷]|[^\W\dm][³¹¿]|[³¹£×][^\W\d]|œ(?![uiUI])|[À-ÿ]{4}"
