@@ -1,11 +1,10 @@
 """The tallyproof.toml that `init` writes: what was understood of a corpus, with comments."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tallyproof.model.corpus import Corpus, Field
+from tallyproof.schema.keys import toml_key, toml_value
 from tallyproof.schema.schema import Schema
 from tallyproof.schema.types import TYPES
 
@@ -35,24 +34,15 @@ _KEYS = ("type", "of", "role", "description", "allowed", "convention", "match")
 
 def config_text(corpus: Corpus, flags: Mapping[str, Any]) -> str:
     """It quotes no label, so it can be committed."""
-    lines = [_OPENING, *(f"{key} = {_toml(value)}" for key, value in flags.items())]
+    lines = [_OPENING, *(f"{key} = {toml_value(value)}" for key, value in flags.items())]
     lines.append(_SUGGESTIONS.format(types=", ".join(TYPES)))
     for path, field in Schema(corpus.fields).paths():
-        lines += [f"[field.{_key(path)}]", *_settings(field), ""]
+        lines += [f"[field.{toml_key(path)}]", *_settings(field), ""]
     for name in corpus.not_fields:
         comment = "# Taken for a note on the labelling. To score it, replace this with a type."
-        lines += [f"[field.{_key(name)}]", comment, "ignore = true", ""]
+        lines += [f"[field.{toml_key(name)}]", comment, "ignore = true", ""]
     return "\n".join(lines)
 
 
 def _settings(field: Field) -> Iterator[str]:
-    return (f"{key} = {_toml(value)}" for key in _KEYS if (value := getattr(field, key)))
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)
-
-
-def _toml(value: Any) -> str:
-    """JSON's strings and lists are TOML too, once DEL is escaped."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return (f"{key} = {toml_value(value)}" for key in _KEYS if (value := getattr(field, key)))

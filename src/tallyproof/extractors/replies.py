@@ -17,8 +17,8 @@ import msgspec
 
 from tallyproof.errors import CallError
 from tallyproof.model.codec import encode, exact
-from tallyproof.model.nesting import MAX_DEPTH, MAX_FIELDS, MAX_ROWS, flatten
-from tallyproof.model.wrapper import has_value
+from tallyproof.model.nesting import MAX_DEPTH, MAX_FIELDS, MAX_ROWS
+from tallyproof.model.wrapper import flat_fields
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.locating import json_within, unfenced
 from tallyproof.schema.vocabulary import ENVELOPES
@@ -192,7 +192,7 @@ def check_limits(reply: dict[str, Any], fields: dict[str, Any]) -> None:
     if _longest_list(fields) > MAX_ROWS:
         raise _over(f"{MAX_ROWS:,} rows")
     # A field takes some bytes, so a small reply needs no closer look.
-    if size > MAX_FIELDS and len(flatten(fields, lambda _, value: has_value(value))) > MAX_FIELDS:
+    if size > MAX_FIELDS and len(flat_fields(fields)) > MAX_FIELDS:
         raise _over(f"{MAX_FIELDS:,} fields")
     if size > MAX_VALUE_LENGTH and _longest_value(fields) > MAX_VALUE_LENGTH:
         raise _over(f'{MAX_VALUE_LENGTH:,} characters in a value other than "text"')

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from tallyproof.model.settings import Settings
+from tallyproof.schema.keys import toml_key
 from tallyproof.schema.locating import json_within
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.doubts import Answered, find_doubts
@@ -69,14 +70,10 @@ def _other_names(scores: Scores) -> list[str]:
     ]
     found = renamed_fields(scores)
     unfound = [field.name for field in scores.fields if field.name not in found]
-    example = " and ".join(f'{_toml_key(name)} = "..."' for name in unfound[:2])
+    example = " and ".join(f'{toml_key(name)} = "..."' for name in unfound[:2])
     text = ' To score its text alone, write text = "text".' if scores.gives_text else ""
     return [
         f"The answers hold values under {', '.join(keys[:_SHOWN]) or 'other names'}, and none "
         f"under {', '.join(unfound[:_SHOWN])}. Pass --map FILE with a line for each field, such as "
         f"{example}, where ... is the answer's key.{text}"
     ]
-
-
-def _toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else f'"{name}"'

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from tallyproof.judging.label_queue import answer_of, has_field
 from tallyproof.model.answers import CLEAN, Answer
 from tallyproof.model.corpus import Corpus, Field
-from tallyproof.model.nesting import flatten
 from tallyproof.model.settings import Settings
 from tallyproof.model.verdicts import Unlabelled
-from tallyproof.model.wrapper import has_value, unwrap
+from tallyproof.model.wrapper import flat_fields, unwrap
 from tallyproof.schema.names import usual_fields
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.parsed import Parsed
@@ -84,6 +83,6 @@ def _with_confidences(answers: Sequence[Answer]) -> set[str]:
     return {
         name
         for answer in answers
-        for name, raw in flatten(answer.fields, keep=lambda _, value: has_value(value)).items()
+        for name, raw in flat_fields(answer.fields).items()
         if unwrap(raw)[1] is not None
     }

@@ -17,6 +17,7 @@ from tallyproof.model.verdicts import CALL_FAILED, Verdict
 from tallyproof.pages.finding import Finder
 from tallyproof.pages.sheet import Sheet
 from tallyproof.schema.types import type_of
+from tallyproof.scoring.causes.context import family
 from tallyproof.scoring.causes.on_page import (
     Sheets,
     attach_page_causes,
@@ -138,9 +139,7 @@ def _values(scored: Scored, fields: Sequence[Field]) -> Iterator[tuple[str, str,
     known = {field.name: field for field in fields}
     known |= {f"{f.name}.{column.name}": column for f in fields for column in f.columns}
     for name, value, _ in scored.parsed.flat():
-        field = known.get(name) or known.get(
-            ".".join(p for p in name.split(".") if not p.isdigit())
-        )
+        field = known.get(name) or known.get(family(name))
         if (
             field
             and not field.has_rows

@@ -1,6 +1,5 @@
 """Each label in its one canonical spelling, whichever format it came from."""
 
-import re
 from decimal import Decimal
 
 from tallyproof.labels.ambiguity import resolve_ambiguity
@@ -8,6 +7,7 @@ from tallyproof.labels.columns import Cell, Column, as_list
 from tallyproof.labels.odd import Odd, set_aside
 from tallyproof.labels.raw import Remarks, Unreadable, quoted
 from tallyproof.model.corpus import Field
+from tallyproof.schema.keys import toml_key
 from tallyproof.schema.spelling import means_absent
 from tallyproof.schema.types import type_of
 from tallyproof.schema.types.figures import EXPONENT, PLAIN
@@ -126,7 +126,7 @@ def _unreadable(column: Column, field: Field, cell: Cell) -> str:
             f"{quoted(cell.value)} is not what was typed: the spreadsheet rounded it, or took it "
             "for a date. Format the column as text and enter it again."
         )
-    name = f'"{column.path}"' if re.search(r"[^\w-]", column.path, re.ASCII) else column.path
+    name = toml_key(column.path)
     article = "an" if field.type[0] in "aeiou" else "a"
     other = "percentage" if type_of(field).is_money and "%" in str(cell.value) else "text"
     return (

@@ -3,8 +3,7 @@
 from typing import Any
 
 from tallyproof.model.codec import Record
-from tallyproof.model.nesting import flatten
-from tallyproof.model.wrapper import has_value
+from tallyproof.model.wrapper import flat_fields
 
 CLEAN = "clean"
 RESERVED_KEYS = ("text", "confidence", "boxes", "usage")
@@ -65,5 +64,4 @@ class Answer(Record, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def field_names(self) -> list[str]:
-        """Dotted where they are nested. A value with its confidence is one field."""
-        return list(flatten(self.fields, keep=lambda _, value: has_value(value)))
+        return list(flat_fields(self.fields))

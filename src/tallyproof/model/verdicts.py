@@ -68,6 +68,10 @@ class Verdict(Record, frozen=True, omit_defaults=True, gc=False):
     def correct(self) -> bool:
         return self.outcome == "correct"
 
+    @property
+    def has_something_right(self) -> bool:
+        return self.correct or any(pair.is_found for pair in self.rows or ())
+
 
 class Unlabelled(Record, frozen=True, gc=False):
     """One field of a clean document that has no label for it."""

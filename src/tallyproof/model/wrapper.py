@@ -1,8 +1,10 @@
 """`{"value": ..., "confidence": ...}`, the wrapper that answers and labels may put on a value."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from tallyproof.model.codec import is_number
+from tallyproof.model.nesting import flatten
 
 VALUE = "value"
 CONFIDENCE = "confidence"
@@ -24,3 +26,8 @@ def unwrap(raw: Any) -> tuple[Any, float | None]:
         return raw, None
     confidence = raw.get(CONFIDENCE)
     return raw[VALUE], float(confidence) if is_number(confidence) else None
+
+
+def flat_fields(nested: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted names. A value with its confidence is one field."""
+    return flatten(nested, keep=lambda _, value: has_value(value))

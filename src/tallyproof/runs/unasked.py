@@ -6,8 +6,7 @@ from typing import Any
 
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import FIELDS, Field
-from tallyproof.model.nesting import flatten
-from tallyproof.model.wrapper import has_value, unwrap
+from tallyproof.model.wrapper import flat_fields, unwrap
 from tallyproof.runs.run import Run
 from tallyproof.schema.locating import envelopes, is_metadata, locate
 from tallyproof.schema.schema import Schema
@@ -34,7 +33,7 @@ class Given:
         names: dict[str, bool] = {}
         for answer in self._shapes:
             level = [answer, *envelopes(answer, self._run.schema.fields)][-1]
-            for name, raw in flatten(level, keep=lambda _, value: has_value(value)).items():
+            for name, raw in flat_fields(level).items():
                 if not is_metadata(name):
                     names[name] = names.get(name, False) or unwrap(raw)[1] is not None
         return names

@@ -1,6 +1,5 @@
 """Reading the pages that a run's result needs, and keeping their words with the run."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from tallyproof.extractors.registry import kind_of
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import Document
 from tallyproof.model.pages import Page, Words, words_key
+from tallyproof.running.documents import has_hash
 from tallyproof.running.jobs import Job
 from tallyproof.runs.run import Run
 from tallyproof.runs.store import Store
@@ -62,7 +62,11 @@ class RunPages:
 
     def _read_text_layers(self, documents: Sequence[Document]) -> None:
         root, wanted = self._run.corpus.root, {words_key(one): one for one in documents}
-        new = {k: d for k, d in wanted.items() if k not in self._known and _is_unchanged(root, d)}
+        new = {
+            k: d
+            for k, d in wanted.items()
+            if k not in self._known and has_hash(root / d.path, d.sha256)
+        }
         read = self._read([(document, document.pages) for document in new.values()], ocr=False)
         for key, pages in zip(new, read, strict=False):
             if not isinstance(pages, DataError):
@@ -121,9 +125,3 @@ def _cache(store: Store) -> Path | None:
     with suppress(OSError):
         return store.words_cache()
     return None
-
-
-def _is_unchanged(root: Path, document: Document) -> bool:
-    with suppress(OSError), (root / document.path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == document.sha256
-    return False

@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tallyproof.model.corpus import Field
-from tallyproof.model.nesting import flatten
-from tallyproof.model.wrapper import has_value, unwrap
+from tallyproof.model.wrapper import flat_fields, unwrap
 from tallyproof.schema.keys import field_key, name_parts
 from tallyproof.schema.names import usual_fields, usual_meaning
 from tallyproof.schema.spelling import means_absent
@@ -57,7 +56,7 @@ def locate(answer: Mapping[str, Any], fields: Sequence[Field], *, in_rows: bool 
         return Located(found, level=levels[-1])
     given = {
         name: value
-        for name, value in flatten(levels[-1], keep=lambda _, value: has_value(value)).items()
+        for name, value in flat_fields(levels[-1]).items()
         if not is_metadata(name) or (name == "lines" and _are_items(value))
     }
     renamed = by_usual_name(list(given), fields, in_rows)

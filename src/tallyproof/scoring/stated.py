@@ -5,8 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from tallyproof.model.codec import encode, is_number
-from tallyproof.model.nesting import flatten
-from tallyproof.model.wrapper import has_value, unwrap
+from tallyproof.model.wrapper import flat_fields, unwrap
 from tallyproof.schema.keys import field_key, name_parts
 from tallyproof.schema.locating import envelopes, holds_value, is_metadata
 from tallyproof.schema.overrides import is_ignored
@@ -33,7 +32,7 @@ def stated_values(scored: Scored, scores: Scores) -> dict[str, Hashable]:
     known |= {field_key(field.name) for field in scores.fields}
     others = {
         name: _comparable(raw)
-        for name, raw in flatten(level, keep=lambda _, value: has_value(value)).items()
+        for name, raw in flat_fields(level).items()
         if holds_value(raw) and not _is_within(name, known) and _is_of_the_document(name, raw)
         if not is_ignored(name, scores.unasked)
     }

@@ -25,7 +25,7 @@ _CODE_PAGES = {
     **{"ja": "cp932", "zh": "gbk", "ko": "cp949", "zh-TW": "cp950"},
 }
 # How much likelier than the usual code page another must be to cast doubt on it, and to be taken.
-_DOUBT, _SURE = 1.5, 2
+_DOUBT, _SURE = 1.2, 2
 # What the letters of other code pages look like in the Western one.
 _NOT_WESTERN = re.compile(
     r"[ðþýÐÞÝŸ¯¥¸÷]|[^\W\dm][³¹¿]|[³¹£×][^\W\d]|œ(?![uiUI])|[À-ÿ]{4}"
@@ -33,7 +33,7 @@ _NOT_WESTERN = re.compile(
     r"|eò|ñ(?![aeiouáéíóúã])|õ(?!e)"
 )
 _WORD = re.compile(r'[^ \t\r\n,;|"]{1,60}')
-_LETTER = re.compile(r"[^\W\x00-\xbf]")
+_LETTER = re.compile(r"[^\W\x00-\xbfñ]")  # its neighbour settles an ñ, above
 _FIX = "Pass its --encoding (such as --encoding cp1250), or save it as UTF-8."
 
 

@@ -1,5 +1,6 @@
 """Holding a run to the committed entry for its environment."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ def no_entry(run: Entry, entries: Sequence[Entry], file: str) -> BaselineCheck:
             f"Known: {'; '.join(known) or 'none'}."
         )
     if elsewhere:
-        problem += f" See what changed with `tallyproof compare {file} latest`."
+        problem += f" See what changed with `tallyproof compare {shlex.quote(file)} latest`."
     return BaselineCheck(problems=(f"{problem} If this run is good, record it: {_fix(file)}",))
 
 
@@ -145,7 +146,7 @@ def _worse_in_another_type(entry: Entry, run: Entry) -> str | None:
 
 
 def _fix(file: str) -> str:
-    return f'tallyproof baseline add latest --reason "..." --file {file}'
+    return f'tallyproof baseline add latest --reason "..." --file {shlex.quote(file)}'
 
 
 def _cer_gate(judged: Judged, case_ids: dict[str, str]) -> Gate | None:

@@ -11,6 +11,7 @@ from tallyproof.model.corpus import Case, Corpus, Document, Field
 from tallyproof.model.entries import EntryDocument
 from tallyproof.model.settings import Settings
 from tallyproof.schema.types import type_of
+from tallyproof.schema.values import number_key
 from tallyproof.scoring.scores import as_printed
 
 _LENGTH = 12
@@ -37,8 +38,8 @@ def _document(
     salt, details = document.sha256, case.details or {}
 
     def label(value: Any, field: Field, path: str) -> Any:
-        if isinstance(value, str) and "." in value and type_of(field).is_number:
-            value = value.rstrip("0").removesuffix(".")
+        if isinstance(value, str) and type_of(field).is_number:
+            value = number_key(value)
         return value, details[path].aliases if path in details else ()
 
     labels, columns = {}, {}

@@ -67,15 +67,11 @@ def _twin_loss_rate(evidence: Evidence, limit: Limit) -> Measure:
 def _change(place: Place, control: Repeats, twin: Repeats) -> Change:
     size = _worse(product(control, twin))
     noise = fmean(_worse(permutations(side, 2)) for side in (control, twin))
-    return Change(place, size, bool(size) or any(map(_has_right, control)), noise)
+    return Change(place, size, bool(size) or any(v.has_something_right for v in control), noise)
 
 
 def _worse(pairs: Iterable[tuple[Verdict, Verdict]]) -> float:
     return fmean([faults(second) > faults(first) for first, second in pairs] or [0])
-
-
-def _has_right(verdict: Verdict) -> bool:
-    return verdict.correct or any(pair.is_found for pair in verdict.rows or ())
 
 
 def _loss(changes: Sequence[Change], luck: float) -> float:

@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import Any
 
 from tallyproof.model.answers import CLEAN, Call
-from tallyproof.model.verdicts import Verdict
 from tallyproof.scoring.scores import Scores
 from tallyproof.scoring.stated import stated_values
 
@@ -35,7 +34,7 @@ def why_vacuous(scores: Scores) -> list[str]:
 
     if 2 * empty > len(clean):
         fault = f"{empty:,} of its {len(clean):,} answers on clean pages have no value"
-    elif with_value and not any(map(_has_something_right, with_value)):
+    elif with_value and not any(v.has_something_right for v in with_value):
         fault = "it is never right on a clean page"
     elif (
         len(pages) > 1
@@ -68,7 +67,3 @@ def _disagreement(said: Mapping[Call, Any]) -> float:
         if len(seen[name]) > 1
     ]
     return fmean(differ) if differ else 0.0
-
-
-def _has_something_right(verdict: Verdict) -> bool:
-    return verdict.correct or any(pair.is_found for pair in verdict.rows or ())
