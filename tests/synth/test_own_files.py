@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tallyproof import TallyproofError, evaluate_corpus, generate_corpus
+from tallyproof.imaging.opening import count_pages
 from tests.oracle import oracle
 from tests.synth.manifests import displayed, documents, generated
 
@@ -104,3 +105,22 @@ def test_a_users_full_layout_prints_a_stamp_in_english_for_a_language_without_wo
     manifest = generated(count=1, locales=profile(), layouts="full.typ", traps="stamp")
     text = displayed(Path("corpus", documents(manifest)[0][1]["path"]))
     assert "Faktura" in text and "RECEIVED" in text
+
+
+@pytest.mark.parametrize("format", ["png", "pdf"])
+def test_a_full_page_that_would_run_over_is_shrunk_and_its_neighbour_is_not(format):
+    for name, room in {"roomy": "0mm", "crowded": "200mm"}.items():
+        Path(f"{name}.typ").write_text(
+            '#import "/full/invoice.typ": *\n#let draw(doc) = '
+            f"invoice(doc, facts: facts(doc) + block(height: {room}), totals: sums(doc))"
+        )
+
+    def heights(layouts):
+        manifest = generated(count=2, locales="EN", layouts=layouts, traps="none", format=format)
+        found = [document for _, document in documents(manifest)]
+        assert [count_pages(Path("corpus", document["path"])) for document in found] == [1, 1]
+        return [document["printed"]["invoice_number"]["box"][3] for document in found]
+
+    shrunk, whole = sorted(heights("roomy.typ,crowded.typ"))
+    assert heights("roomy.typ") == [whole, whole]
+    assert shrunk < 0.9 * whole

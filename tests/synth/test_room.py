@@ -9,7 +9,7 @@ from tallyproof.locales import print_amount, print_date
 from tallyproof.synth.content.bill import Bill, Item
 from tallyproof.synth.content.catalogue import Party
 from tallyproof.synth.recipe import make_recipe
-from tallyproof.synth.render.placement import place
+from tallyproof.synth.render.files import lay_out
 from tallyproof.synth.render.printer import Conventions
 from tallyproof.synth.render.sheet import compose
 from tallyproof.synth.render.typesetter import open_typesetter
@@ -78,5 +78,5 @@ def test_the_largest_bills_fit_every_layout_in_every_locale(kind):
                 for notations in [longest_notations(profile, each.currency)]
                 for layout in recipe.layouts
             ]
-            placed = place(typesetter.typeset(sheets, marked=True), sheets)
+            _, _, placed = lay_out(typesetter, sheets)
             assert [len(pages) for pages in placed] == [sheet.page_count for sheet in sheets]

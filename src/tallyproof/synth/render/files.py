@@ -12,7 +12,14 @@ from tallyproof.imaging.opening import named
 from tallyproof.imaging.pdf import Pdf
 from tallyproof.model.corpus import BOX_DPI, Printed
 from tallyproof.synth.recipe import Format
-from tallyproof.synth.render.placement import Page, Spot, displayed_text, place, whole_cells
+from tallyproof.synth.render.placement import (
+    Page,
+    Spot,
+    check_pages,
+    displayed_text,
+    pages_by_sheet,
+    whole_cells,
+)
 from tallyproof.synth.render.sheet import Sheet
 from tallyproof.synth.render.typesetter import Typesetter
 
@@ -33,8 +40,7 @@ def render(typesetter: Typesetter, sheets: Sequence[tuple[Sheet, Format]]) -> li
 
 def _render(typesetter: Typesetter, sheets: Sequence[Sheet], format: Format) -> list[Rendered]:
     """Several sheets at once share the work of embedding fonts and drawing their glyphs."""
-    marked = typesetter.typeset(sheets, marked=True)
-    placed = place(marked, sheets)
+    sheets, marked, placed = lay_out(typesetter, sheets)
     if format == "pdf":
         # The marks would show an extractor where the values are.
         files = [typesetter.typeset([sheet], marked=False) for sheet in sheets]
@@ -47,6 +53,25 @@ def _render(typesetter: Typesetter, sheets: Sequence[Sheet], format: Format) -> 
         Rendered(data, len(pages), _printed(sheet, pages))
         for data, sheet, pages in zip(files, sheets, placed, strict=True)
     ]
+
+
+def lay_out(
+    typesetter: Typesetter, sheets: Sequence[Sheet]
+) -> tuple[list[Sheet], bytes, list[list[Page]]]:
+    """The sheets as they were typeset, their marked PDF, and the pages of each, which are checked.
+
+    Only a sheet that runs over its pages is measured. Typst remembers the others for that turn.
+    """
+    tried = [sheet.unmeasured() for sheet in sheets]
+    marked = typesetter.typeset(tried, marked=True)
+    placed = pages_by_sheet(marked, len(sheets))
+    if over := [n for n, sheet in enumerate(sheets) if len(placed[n]) > sheet.page_count]:
+        for number in over:
+            tried[number] = sheets[number]
+        marked = typesetter.typeset(tried, marked=True)
+        placed = pages_by_sheet(marked, len(sheets))
+    check_pages(sheets, placed)
+    return tried, marked, placed
 
 
 def _drawn(marked: bytes) -> Iterator[Pixels]:

@@ -44,21 +44,24 @@ class Page(NamedTuple):
     spots: list[Spot]
 
 
-def place(pdf: bytes, sheets: Sequence[Sheet]) -> list[list[Page]]:
-    """Each sheet's pages. UsageError if text overflows, or a value is broken or left out."""
-    placed: list[list[Page]] = [[] for _ in sheets]
+def pages_by_sheet(pdf: bytes, count: int) -> list[list[Page]]:
+    placed: list[list[Page]] = [[] for _ in range(count)]
     owner = 0
     for width, height, marks in marked_pages(pdf):
         owner = marks[0].sheet if marks else owner
         runs = [Spot(mark.cell, *mark.box) for mark in marks]
         placed[owner].append(Page(width, height, _joined(runs)))
+    return placed
+
+
+def check_pages(sheets: Sequence[Sheet], placed: list[list[Page]]) -> None:
+    """UsageError if text overflows, or a value is broken or left out."""
     for sheet, pages in zip(sheets, placed, strict=True):
         if problem := _problem(sheet, pages):
             raise UsageError(
                 f'{sheet.name}, layout "{sheet.layout}": {problem}. '
                 "Fix the layout, or shorten the profile's captions."
             )
-    return placed
 
 
 def displayed_text(sheet: Sheet, page: Page) -> str:

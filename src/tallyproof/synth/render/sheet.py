@@ -1,6 +1,6 @@
 """What a layout is given: all that a document says, in order, with nothing about where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tallyproof.locales import Profile
 from tallyproof.synth.content.bill import Bill
@@ -24,6 +24,10 @@ class Sheet:
     def values(self) -> dict[str, Cell]:
         """By role."""
         return {cell.role: cell for cell in self.cells if cell.role}
+
+    def unmeasured(self) -> "Sheet":
+        """One that a full layout lets run over its page, where it would measure and shrink it."""
+        return replace(self, content=self.content | {"unmeasured": True})
 
 
 def compose(name: str, bill: Bill, layout: str, conventions: Conventions) -> Sheet:

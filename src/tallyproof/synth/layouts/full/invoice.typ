@@ -42,7 +42,9 @@
 }
 
 // Accounting packages shrink a page that would run over, and so does this.
-#let _fitted(body) = layout(room => {
+#let _fitted(doc, body) = layout(room => {
+  // Measuring takes twice as long as typesetting, so render/files.py first tries without.
+  if "unmeasured" in doc { return body }
   let needed = measure(block(width: room.width, body)).height
   if needed <= room.height { return body }
   let factor = room.height / needed * 99%
@@ -97,7 +99,7 @@
   // Shrunk to one A4 page, so many rows could not be read. They get a longer sheet.
   let is-long = doc.pages.first().rows.len() > 40
   set page(height: auto) if is-long
-  let fitted = if is-long { body => body } else { _fitted }
+  let fitted = if is-long { body => body } else { _fitted.with(doc) }
   let rows = rows.named()
   if is-long {
     rows.padding.y = 3.5pt
