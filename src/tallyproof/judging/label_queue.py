@@ -43,22 +43,6 @@ class QueueItem(Record, frozen=True):
         return (*map(REASONS.index, self.reasons), len(REASONS))
 
 
-def label_queue(
-    corpus: Corpus,
-    fields: Sequence[Field],
-    runs: Mapping[str, Mapping[str, Parsed]],
-    *,
-    min_confidence: float = 0.0,
-) -> list[QueueItem]:
-    """The queue as far as it shows without the pages. `runs` holds each run's answers by case."""
-    return by_urgency(
-        item
-        for case in corpus.cases
-        for answers in [{name: own[case.id] for name, own in runs.items() if case.id in own}]
-        for item in case_queue(corpus, case, fields, answers, min_confidence=min_confidence)
-    )
-
-
 def by_urgency(items: Iterable[QueueItem]) -> list[QueueItem]:
     return sorted(items, key=lambda item: item.urgency)
 
