@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from tests.command_line import finish, tallyproof
 from tests.reports.browser import chromium, watched_page
 from tests.service.servers import TOKEN, labelling_process, labelling_service
-from tests.workflows.labelling import labels_of, receipt, receipts, run_of, session
+from tests.workflows.labelling import decide, labels_of, receipt, receipts, run_of, session
 
 FILE = Path("belege/tallyproof-labels.jsonl")
 MILK = {"item_name": "Vollmilch", "line_total": "1.19"}
@@ -220,3 +220,33 @@ def test_drafts_that_do_not_add_up_say_so(browser):
         expect(page.locator("#sums")).to_contain_text("is not the total 2.49")
         press(page, "ArrowDown", "e", ":1,50", "Enter")
         expect(page.locator("#sums")).to_be_hidden()
+
+
+def test_undo_takes_back_only_this_tabs_decisions_unless_the_document_is_on_the_screen(browser):
+    receipts(2)
+    with labelling(browser, session(fields="total")) as page:
+        shows(page, "b1.pdf")
+        press(page, "e", ":1,11", "Enter")
+        with page.context.expect_page() as opening:  # it starts with a copy of this tab's storage
+            page.evaluate("open(location.pathname)")
+        other = opening.value
+        shows(other, "b2.pdf")
+        press(other, "u", "e", ":2,22", "Enter", "u", "u")
+        assert labels_of() == {"b1": {"total": "1.11"}, "b2": {}}
+        other.goto(page.url)
+        shows(other, "b1.pdf")
+        press(other, "Shift+U")
+        assert labels_of()["b1"] == {}
+
+
+def test_a_refused_value_shows_the_other_decision_and_a_second_enter_keeps_that(browser):
+    receipts(1)
+    with labelling(browser, session(fields="total"), ["status of 409"]) as page:
+        shows(page, "b1.pdf")
+        press(page, "e", ":1,11")
+        decide(session(fields="total"), "b1", total="2.22")
+        press(page, "Enter")
+        expect(page.get_by_role("alert")).to_contain_text("1,11")
+        expect(value(page, "total")).to_have_text("2.22")
+        press(page, "Enter")
+    assert labels_of()["b1"] == {"total": "2.22"}

@@ -21,6 +21,7 @@ from tests.workflows.labelling import decide, labels_of, receipt, receipts, sess
 READS = ["/", "/api/label/progress", "/api/label/document?case=b1", "/api/label/find?text=b"]
 READS += ["/api/label/picture?case=b1&index=0"]
 WRITES = ["/api/label/decide", "/api/label/undo", "/api/label/skip", "/api/label/read"]
+WRITES += ["/api/label/undo-shown"]
 
 
 @pytest.fixture
@@ -83,12 +84,37 @@ def test_only_the_pages_of_the_corpus_as_it_was_opened_are_served(client):
         assert client.get("/api/label/picture", params=asked, headers=SIGNED).status_code == 400
 
 
-def test_a_decision_of_another_process_is_seen_and_never_overwritten_unseen(client):
+@pytest.mark.parametrize("file", [None, "belege/anna.jsonl"])
+def test_a_decision_of_another_process_is_seen_and_never_overwritten_unseen(client, file):
     stale = view(client)["version"]
-    decide(session(fields="date,total"), "b1", date="2020-03-01", total="9.00")
+    decide(session(fields="date,total", save=file), "b1", date="2020-03-01", total="9.00")
     assert save(client, version=stale).status_code == 409
     assert client.get("/api/label/progress", headers=SIGNED).json()["open"] == 2
     assert labels_of()["b1"]["total"] == "9.00"
+
+
+def test_a_line_that_is_corrected_in_an_editor_is_seen(client):
+    save(client)
+    stale, file = view(client)["version"], Path("belege/tallyproof-labels.jsonl")
+    file.write_bytes(file.read_bytes().replace(b'"1.50"', b'"7.50"'))
+    assert save(client, version=stale).status_code == 409
+    assert labels_of()["b1"] == {"total": "7.50"}
+
+
+def test_a_correction_wins_over_the_decision_it_saw_whatever_the_clocks_say(client):
+    line = decide(session(fields="date,total", save="belege/anna.jsonl"), "b1", total="9.00")
+    file = Path("belege/anna.jsonl")
+    file.write_bytes(file.read_bytes().replace(line.time[:4].encode() + b"-", b"2999-"))
+    assert save(client).status_code == 200
+    assert labels_of()["b1"] == {"total": "1.50"}
+
+
+def test_undoing_on_a_document_is_refused_if_it_has_a_decision_that_was_not_seen(client):
+    save(client)
+    sent = {"case": "b1", "version": view(client)["version"]}
+    save(client, labels={"total": "9.00"})
+    assert client.post("/api/label/undo-shown", json=sent, headers=SIGNED).status_code == 409
+    assert labels_of()["b1"] == {"total": "9.00"}
 
 
 def test_copies_of_a_file_are_labelled_together():

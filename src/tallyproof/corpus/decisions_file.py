@@ -43,16 +43,23 @@ def find_files(corpus: Path, root: Path, paths: Iterable[str], named: Path | Non
     """Those in the corpus's folder and in its documents' folders, and the one that is named."""
     if named and not named.is_file():
         raise UsageError(f"--decisions {named} does not exist.")
+    candidates = [*usual_places(root, paths), *files_beside(corpus)]
+    found = [*filter(holds_decisions, candidates), *filter(None, [named])]
+    return list({file.resolve(): file for file in found}.values())
+
+
+def usual_places(root: Path, paths: Iterable[str]) -> list[Path]:
+    """Where `label` would save for any folder that these documents are in."""
     homes = {""}
     for path in paths:
         while (path := posixpath.dirname(path)) not in homes:
             homes.add(path)
-    candidates = [
-        *(root / home / DECISIONS for home in sorted(homes)),
-        *sorted(own_file(corpus).parent.glob("[!.]*.jsonl")),
-    ]
-    found = [*filter(holds_decisions, candidates), *filter(None, [named])]
-    return list({file.resolve(): file for file in found}.values())
+    return [root / home / DECISIONS for home in sorted(homes)]
+
+
+def files_beside(corpus: Path) -> list[Path]:
+    """Those in the corpus's folder that `--save` may have written."""
+    return sorted(own_file(corpus).parent.glob("[!.]*.jsonl"))
 
 
 def read_decisions(files: Sequence[Path]) -> Decisions:

@@ -43,6 +43,7 @@ class Decisions:
         self.files = files
         self._made: list[Decision] = []
         self.types: dict[str, str] = {}
+        self.latest_time = ""
         self._places: dict[str, str] = {}
         self._undone: set[str] = set()
         self._by_content: dict[tuple[str, tuple[int, ...]], list[Decision]] = {}
@@ -59,6 +60,7 @@ class Decisions:
             return
         self._places[line.decision] = where
         self.types |= line.types
+        self.latest_time = max(self.latest_time, line.time)
         if line.undo:
             self._undone.add(line.undo)
         else:

@@ -21,9 +21,12 @@ _SCRIPTS = ("main", "actions", "editor", "fields", "keys", "server", "sheet", "s
 _FOR_CACHE, _FOR_OCR = 0.02, 5.0  # seconds that a request waits for a document's words
 
 
-class _Decide(Record, frozen=True):
+class _Shown(Record, frozen=True):
     case: str
     version: str
+
+
+class _Decide(_Shown, frozen=True):
     labels: dict[str, Label] = {}
     aliases: dict[str, list[str]] = {}
     drafts: dict[str, Label] = {}
@@ -42,7 +45,7 @@ class _Skip(Record, frozen=True):
 
 
 class _Undo(Record, frozen=True):
-    own: list[str]
+    own: set[str]
 
 
 def create_app(desk: Desk, token: str) -> FastAPI:
@@ -89,6 +92,7 @@ def create_app(desk: Desk, token: str) -> FastAPI:
     post("/decide", _Decide, decide)
     post("/skip", _Skip, skip)
     post("/undo", _Undo, lambda sent: desk.undo(sent.own))
+    post("/undo-shown", _Shown, lambda sent: desk.undo_shown(sent.case, sent.version))
     post("/read", _Read, lambda sent: desk.read(sent.case, sent.field, sent.text, sent.part))
 
     @app.get(HEALTH_PATH)

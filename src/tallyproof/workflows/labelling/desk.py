@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -13,6 +13,7 @@ from tallyproof.imaging.decoding import encode_jpeg, read_pages
 from tallyproof.judging.label_queue import QueueItem
 from tallyproof.model.codec import digest
 from tallyproof.model.corpus import NO_LOCALE, Case, Label
+from tallyproof.model.decisions import Decision
 from tallyproof.model.pages import Page
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.parsed import as_case_needs
@@ -60,7 +61,7 @@ class Desk:
 
     def progress(self, current: str | None = None) -> Json:
         with self._lock:
-            self._follow_file()
+            self._follow_files()
             self._shown_next = self._upcoming(current)
             return {
                 "documents": len(self._numbers),
@@ -83,7 +84,7 @@ class Desk:
         if any(page.source == "unread" for page in pages or ()):
             problem = "Without the [ocr] extra, a scan has no marks, and no words to click."
         with self._lock:
-            self._follow_file()
+            self._follow_files()
             examined = session.examine(case, pages)
             if pages is not None:
                 self._note(examined)
@@ -157,30 +158,43 @@ class Desk:
     ) -> str:
         """Gives the decision's id, once it is on the disk."""
         with self._lock:
-            self._follow_file()
-            case = self._case(case_id)
-            if version != self._version(case):
-                raise StaleError(
-                    "This document was changed in another tab. Here it is as it is now."
-                )
+            case = self._as_seen(case_id, version)
             line = self.session.decide(case, labels, aliases, drafts)
             self._after_saving(case)
             return line.decision
 
-    def undo(self, own: Sequence[str]) -> Json:
-        """Undoes the last of these decisions that is in force; with none given, the last of all."""
+    def undo(self, own: Collection[str]) -> Json:
+        """Undoes the last of these decisions that is in force."""
         with self._lock:
-            self._follow_file()
+            self._follow_files()
             for line in self.session.decisions.newest_first():
-                cases = self._alike.get((line.sha256, line.pages))
-                if cases and (line.decision in own or not own):
-                    case = next((c for c in cases if c.documents[0].path == line.file), cases[0])
-                    self.session.undo(case, line)
-                    self._skipped.discard(case.id)
-                    self._after_saving(case)
-                    fields = [*line.labels, *line.drafts]
-                    return {"case": case.id, "fields": fields, "decision": line.decision}
+                if line.decision in own and (cases := self._alike.get((line.sha256, line.pages))):
+                    named = (case for case in cases if case.documents[0].path == line.file)
+                    return self._undo(next(named, cases[0]), line)
         return {"case": None}
+
+    def undo_shown(self, case_id: str, version: str) -> Json:
+        """Undoes this document's last decision, whoever made it."""
+        with self._lock:
+            case = self._as_seen(case_id, version)
+            lines = self.session.decisions.of(case.documents[0])
+            return self._undo(case, lines[-1]) if lines else {"case": None}
+
+    def _undo(self, case: Case, line: Decision) -> Json:
+        self.session.undo(case, line)
+        self._skipped.discard(case.id)
+        self._after_saving(case)
+        return {"case": case.id, "fields": [*line.labels, *line.drafts]}
+
+    def _as_seen(self, case_id: str, version: str) -> Case:
+        self._follow_files()
+        case = self._case(case_id)
+        if version != self._version(case):
+            raise StaleError(
+                "This document was changed in another tab or by someone else. "
+                "Here it is as it is now."
+            )
+        return case
 
     def skip(self, case_id: str | None) -> None:
         """None puts every skipped document back in the queue."""
@@ -198,7 +212,7 @@ class Desk:
         return self.session.cases[case_id]
 
     def _version(self, case: Case) -> str:
-        return digest([line.decision for line in self.session.decisions.of(case.documents[0])])
+        return digest(self.session.decisions.of(case.documents[0]))
 
     def _note(self, examined: Examined) -> None:
         case = examined.case.id
@@ -218,10 +232,10 @@ class Desk:
         for same in self._alike[_content(case)]:
             self._note(self.session.examine(same, self.readers.at_hand(same.id)))
 
-    def _follow_file(self) -> None:
+    def _follow_files(self) -> None:
         """Another process may be labelling the same corpus."""
         before = self.session.decisions
-        if self.session.follow_file():
+        if self.session.journal.follow():
             for case, *_ in self._alike.values():
                 if before.of(case.documents[0]) != self.session.decisions.of(case.documents[0]):
                     self._after_saving(case)

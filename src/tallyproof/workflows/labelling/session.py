@@ -4,18 +4,12 @@ import logging
 import os
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from tallyproof.corpus.decisions_file import (
-    append_decision,
-    holds_decisions,
-    own_file,
-    read_decisions,
-)
+from tallyproof.corpus.decisions_file import holds_decisions, own_file, usual_places
 from tallyproof.corpus.load import open_undecided
 from tallyproof.errors import DataError, UsageError
 from tallyproof.judging.label_queue import QueueItem, by_urgency, case_queue
@@ -31,6 +25,7 @@ from tallyproof.runs.run import shortest
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.parsed import Parsed
 from tallyproof.workflows.labelling.drafts import RunAnswers, ocr_answers, rules_of
+from tallyproof.workflows.labelling.journal import Journal
 from tallyproof.workflows.labelling.offered import offered_fields
 from tallyproof.workflows.unused_flags import refuse_for_corpus
 
@@ -67,23 +62,29 @@ class Session:
         if self.save:
             is_begun = holds_decisions(self.file)
             settings = replace(settings, decisions=os.fspath(self.save) if is_begun else None)
-        self._size = self._file_size()
-        opened, self.decisions = open_undecided(
+        opened, decisions = open_undecided(
             Path(corpus), settings, shortest(project.root), for_labelling=True
         )
         if opened.recipe is not None:
             raise UsageError(f"{corpus} is generated, and has its labels. Give your own documents.")
         refuse_for_corpus(given, opened, project.root)
+        places = usual_places(opened.root, (case.documents[0].path for case in opened.cases))
+        self.journal = Journal(self.file, decisions, project.path(corpus), places)
         self.fields = offered_fields(opened, self.decisions, self.runs, settings)
         self.corpus = replace(opened, fields=with_more(opened.fields, self.fields))
         self.cases = {case.id: case for case in opened.cases}
         self._answers = RunAnswers(self.runs, self.corpus, self.fields)
         self._cache = project.store.words_cache()
 
+    @property
+    def decisions(self) -> Decisions:
+        return self.journal.decisions
+
     def check_file(self) -> None:
         """Before anyone starts work that could not be saved, or would land in another file."""
         file = self.file
-        if file.exists() and not (holds_decisions(file) or (file.is_file() and not self._size)):
+        is_empty = file.is_file() and not file.stat().st_size
+        if file.exists() and not (is_empty or holds_decisions(file)):
             raise UsageError(f"{file} holds something else. Give --save a new file.")
         if not (
             file.parent.is_dir() and os.access(file if file.exists() else file.parent, os.W_OK)
@@ -168,35 +169,19 @@ class Session:
             raise DataError("\n".join(trial.set_aside) or "A label cannot be blank.")
         types, saved = types_of(self.fields), self.decisions.types
         new = {path: type_ for path, type_ in types.items() if saved.get(path) != type_}
-        return self._save(replace(line, labels={name: read[name] for name in labels}, types=new))
+        labels = {name: read[name] for name in labels}
+        return self.journal.add(replace(line, labels=labels, types=new))
 
     def undo(self, case: Case, line: Decision) -> None:
-        self._save(self._line(case, undo=line.decision))
-
-    def follow_file(self) -> bool:
-        """Reads the decisions again if someone else has added to the file, and says whether."""
-        if (size := self._file_size()) == self._size:
-            return False
-        files = {file.resolve(): file for file in (*self.decisions.files, self.file)}
-        self.decisions = read_decisions([file for file in files.values() if file.is_file()])
-        self._size = size
-        return True
-
-    def _file_size(self) -> int:
-        return self.file.stat().st_size if self.file.is_file() else 0
+        self.journal.add(self._line(case, undo=line.decision))
 
     def _line(self, case: Case, **said: Any) -> Decision:
         document = case.documents[0]
         return Decision(
             decision=secrets.token_hex(6),
-            time=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            time=self.journal.next_time(),
             file=document.path,
             sha256=document.sha256,
             pages=document.pages,
             **said,
         )
-
-    def _save(self, line: Decision) -> Decision:
-        self._size += append_decision(self.file, line)
-        self.decisions.add(line, self.file.name)
-        return line

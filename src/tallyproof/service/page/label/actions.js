@@ -7,9 +7,12 @@ import { bringIntoView, firstPicture } from "./sheet.js";
 import { counted, fieldAt, holdsValue, isCell, isOpen, isSame, kindAt, say, spots, state, toConfirm, warn } from "./state.js";
 
 const POLL_MS = 1000;
-// This tab's decisions, so that its undo leaves another tab's alone.
-const own = JSON.parse(sessionStorage.getItem("decisions") ?? "[]");
+// This tab's decisions, so that its undo leaves another tab's alone. They outlive a reload, and
+// a tab that was opened from this one ignores its copy.
+const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+const own = (isReload && JSON.parse(sessionStorage.getItem("decisions"))) || [];
 const keepOwn = () => sessionStorage.setItem("decisions", JSON.stringify(own.slice(-500)));
+keepOwn();
 
 function show(view) {
   Object.assign(state, { view, progress: view.progress });
@@ -49,6 +52,8 @@ async function awaitWords(name) {
   while (state.view?.case === name && state.view.reading) {
     const version = state.view.version, view = await get("document", { case: name, wait: true });
     if (state.view?.case !== name || state.view.version !== version) continue;
+    // The editor would hide what someone else has decided. Saving is refused, and shows it.
+    if (state.editing && view.version !== version) return;
     show(view);
     reveal();
   }
@@ -81,10 +86,19 @@ async function save(what) {
     (document.case === view.case ? show : arrive)(document);
     return true;
   } catch (error) {
-    warn(`Not saved. ${error.message}`);
-    if (error.status === 409) await refresh();
-    return false;
+    return refused(error);
   }
+}
+
+// After someone else's decision the editor closes: it hides their value, and its row may have moved.
+async function refused(error) {
+  const isStale = error.status === 409, typed = isStale && state.editing && editor.input.value;
+  warn(`Not saved. ${error.message}${typed ? ` You typed: ${typed}` : ""}`);
+  if (isStale) {
+    state.editing = false;
+    await refresh();
+  }
+  return false;
 }
 
 async function saveField(value, aliases = value === fieldAt().value ? fieldAt().aliases : []) {
@@ -259,11 +273,16 @@ export async function skip() {
 
 export const again = async () => goOn(await post("skip", { case: null }));
 
-export async function undo() {
-  const undone = await post("undo", { own });
-  own.splice(undone.case ? Math.max(0, own.indexOf(undone.decision)) : 0);
-  keepOwn();
-  if (!undone.case) return say("There is nothing to undo.");
+export const undo = () =>
+  takeBack(post("undo", { own }), "This tab has nothing to undo. Shift+U undoes the last decision on the document that is shown.");
+
+export const undoShown = () =>
+  takeBack(post("undo-shown", { case: state.view.case, version: state.view.version }), "This document has no decision.");
+
+async function takeBack(request, otherwise) {
+  const undone = await request.catch(refused);
+  if (!undone) return false;
+  if (!undone.case) return (state.view ? say : warn)(otherwise);
   const spot = state.view?.case === undone.case ? state.spot : null;
   await open(undone.case);
   const field = state.view.fields.findIndex((one) => one.name === undone.fields[0]);
