@@ -69,3 +69,14 @@ def test_saved_answers_take_this_form_too():
     labels = table("file,field,value", *ROWS)
     run = Project(reports=False).run("docs", "saved:answers.csv", labels=labels)
     assert [(v.case, v.field) for v in run.result.verdicts if not v.correct] == [("b", "total")]
+
+
+@pytest.mark.parametrize("values", [("Store", "Tax"), ("Customer", "Supplier"), ("Tax", "Total")])
+def test_a_value_that_is_a_fields_name_stays_a_value(values):
+    file = table("file,kind,total", f"a.png,{values[0]},5", f"b.png,{values[1]},6")
+    assert labels_of(labels=file)["a"] == {"kind": values[0], "total": "5.00"}
+
+
+def test_amounts_by_category_are_not_taken_for_fields():
+    file = table("file,category,amount", "a.png,Store,1", "a.png,Tax,2")
+    assert 'title it "field"' in refusal(labels=file)

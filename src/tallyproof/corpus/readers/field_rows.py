@@ -77,21 +77,24 @@ def as_field_rows(table: Table, key: str, declared: Declared) -> FieldRows | Non
     ]
     if len(names) < 2 or any("." in name for name in names):
         return None
+    # With one row for each document, a "category" of "Store" or "Tax" is just a value.
+    repeats = _repeats(table, key)
     for field in names:
         others = [name for name in names if name != field]
         values = [name for name in others if field_key(name) in _VALUE_TITLES]
         is_titled = bool(values) and (
             field_key(field) in _FIELD_TITLES
-            or (
-                field_key(field) in _LIKE_FIELD_TITLES and others == values and _repeats(table, key)
-            )
+            or (field_key(field) in _LIKE_FIELD_TITLES and others == values and repeats)
         )
-        known = _field_names(table, field, declared) if values or len(others) == 1 else []
+        may_be = repeats and (values or len(others) == 1)
+        known = _field_names(table, field, declared) if may_be else []
         if not (is_titled or known):
             continue
         # "Subtotal" and "Tax" are rows of some tables of amounts too, but "Date" is not.
-        is_sure = is_titled or not all(usual_roles(name, False) for name in known)
-        if not is_sure:
+        of_amounts = all(usual_roles(name, False) for name in known) or (
+            not values and usual_roles(others[0], True)
+        )
+        if of_amounts and not is_titled:
             raise DataError(
                 f'{table.where}: the column "{table.headers[field]}" may name a field in each row, '
                 'or a line item. For fields, title it "field" and their values "value". For line '
