@@ -214,3 +214,19 @@ def test_an_older_entry_does_not_undo_a_regression_that_was_accepted():
     accept(run())
     accept(run(SIX, with_b(total=950), fields="total"), accept_regression=True)
     assert held(SIX, with_b(total=950)).exit_code == 0
+
+
+def test_compare_holds_a_run_to_earlier_entries_too():
+    accept(run())
+    accept(run(fields="total"))
+    for answers, code in ((TRUTH, 0), (with_b(items=ROWS[:1]), 1)):
+        run(SIX, answers)
+        assert tallyproof("compare", BASELINE, "latest", "--fail-on-regression").code == code
+
+
+def test_a_doubt_stops_a_baseline_check_unless_another_field_broke():
+    truth = {name: one | {"date": "2026-03-04"} for name, one in SIX.items()}
+    accept(run(truth, truth))
+    assert held(truth, with_b(truth, date="03/04/2026")).exit_code == 2
+    assert held(truth, with_b(truth, date="04/03/2026")).exit_code == 2
+    assert held(truth, with_b(truth, date="03/04/2026", total=950)).exit_code == 1

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from tallyproof import Project, score
+from tallyproof import Project, TallyproofError, score
 from tests.folders import own_corpus
 
 
@@ -37,9 +37,10 @@ MARCH_4, MARCH_25 = "2026-03-04", "2026-03-25"
         [(MARCH_4, "03/04/2026"), (MARCH_25, "03/25/2026")],
         [(MARCH_4, "04/03/2026"), (MARCH_25, "03/25/2026"), (MARCH_25, "25/03/2026")],
         [(MARCH_4, "04/03/2026"), (MARCH_25, "25.03.2026")],
-        [(MARCH_4, "04/03/2026"), (MARCH_25, "28/03/2026")],
         [(MARCH_4, "04.03.2026"), (MARCH_25, "03.25.2026")],
         [([{"date": MARCH_4, "fee": 1}], [{"date": "04/03/2026", "fee": 1}])],
+        [([{"date": MARCH_4, "fee": 1}], [{"date": "03/04/2026", "fee": 1}])],
+        [([MARCH_4, MARCH_25], ["04/03/2026", MARCH_25])],
     ],
 )
 def test_a_date_of_unknown_order_stops_the_run(pairs):
@@ -61,6 +62,7 @@ def test_a_date_of_unknown_order_stops_the_run(pairs):
         (0, [("2026-03-03", "03/03/2026"), (MARCH_4, "4 March 2026")], {}),
         (1, [(MARCH_4, "05/06/2026")], {}),
         (0, [(MARCH_4, "04/03/2026"), (MARCH_25, "25/03/2026")], {}),
+        (0, [(MARCH_4, "04-03-2026"), (MARCH_25, "25/03/2026")], {}),
         (1, [(MARCH_4, "03/04/2026"), (MARCH_25, "25/03/2026")], {}),
         (0, [("04/03/2026", "4/3/2026"), ("25/03/2026", MARCH_25)], {}),
         (0, [("04/03/2026", "04/03/2026"), ("03/25/2026", MARCH_25)], {}),
@@ -132,7 +134,9 @@ def test_parts_of_a_date_are_equal_only_if_they_surely_mean_the_same():
         ["Feb 21", "21 February", "02/21", "21/2", "21.02."],
         ["06/2013", "2013-06", "June 2013"],
         ["Mar 4", "4.3."],
-        *(["03/04"], ["04/03"], ["Apr 3"], ["07/2013"], ["Feb 2021"]),
+        ["03/04", "3/4", "03-04"],
+        ["03/03", "Mar 3"],
+        *(["04/03"], ["Apr 3"], ["07/2013"], ["Feb 2021"]),
     ]
     for label, own in ((label, group) for group in groups for label in group):
         answers = [answer for group in groups for answer in group]
@@ -142,3 +146,21 @@ def test_parts_of_a_date_are_equal_only_if_they_surely_mean_the_same():
 def test_rescore_takes_the_locale_that_a_stopped_run_asked_for():
     stopped = run((MARCH_4, "03/04/2026"))
     assert Project(reports=False).rescore(stopped, locale="en-US").passed
+
+
+@pytest.mark.parametrize("doubted", ["04/03/2026", "03/04/2026"])
+def test_a_run_that_fails_under_any_reading_fails_and_names_the_doubt(doubted):
+    failed = run((MARCH_4, doubted), (MARCH_25, "28/03/2026"))
+    assert (failed.exit_code, failed.result.problems) == (1, ())
+    assert "--locale" in failed.result.doubts["date"]
+    with pytest.raises(AssertionError, match="FAIL"):
+        failed.assert_passed()
+
+
+def test_verdicts_in_doubt_are_neither_recorded_nor_compared():
+    project, sure = Project(reports=False), run((MARCH_4, MARCH_4))
+    stopped = run((MARCH_4, "04/03/2026"))
+    with pytest.raises(TallyproofError, match="--locale"):
+        project.add_baseline(stopped, "first")
+    comparison = project.compare(sure, stopped, fail_on_regression=True)
+    assert (comparison.exit_code, "--locale" in comparison.problems[0]) == (2, True)

@@ -3,13 +3,10 @@
 import re
 from collections import Counter
 
-from tallyproof.model.settings import Settings
 from tallyproof.schema.keys import toml_key
 from tallyproof.schema.locating import json_within
 from tallyproof.schema.schema import Schema
-from tallyproof.scoring.doubts import Answered, find_doubts
-from tallyproof.scoring.parsed import as_case_needs
-from tallyproof.scoring.scores import Scores, rules_for
+from tallyproof.scoring.scores import Scores
 
 _SHOWN = 12
 # A key that is spelt otherwise may be a value from a document.
@@ -21,9 +18,9 @@ def renamed_fields(scores: Scores) -> dict[str, str]:
     return {name: other for one in located for name, other in one.renamed.items()}
 
 
-def why_unscorable(scores: Scores, settings: Settings) -> list[str]:
+def why_unscorable(scores: Scores) -> list[str]:
     """The problem, if verdicts on these answers would say nothing of the extractor."""
-    return _json_as_text(scores) or _other_names(scores) or _read_two_ways(scores, settings)
+    return _json_as_text(scores) or _other_names(scores)
 
 
 def _json_as_text(scores: Scores) -> list[str]:
@@ -35,21 +32,6 @@ def _json_as_text(scores: Scores) -> list[str]:
     return [
         'The answers have JSON as their "text", where a value would pass under any name. Give '
         'the parsed object as the answer, or in saved answers rename "text" to "response".'
-    ]
-
-
-def _read_two_ways(scores: Scores, settings: Settings) -> list[str]:
-    documents, answers = scores.corpus.documents(), []
-    for call, scored in scores.answers.items() if scores.gives_fields else ():
-        case = documents[call.case, call.locale][0]
-        rules = rules_for(
-            scores.corpus, case, call.locale, settings.amount_tolerance, settings.canonical
-        )
-        answers.append(Answered(case, as_case_needs(scores.fields, case), scored.parsed, rules))
-    doubts = Counter((doubt.path, doubt.why) for doubt in find_doubts(answers, settings.field))
-    return [
-        f'{count:,} of the answers for "{path}" cannot be scored: {why}'
-        for (path, why), count in doubts.items()
     ]
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tallyproof.judging.answer_names import renamed_fields, why_unscorable
 from tallyproof.judging.compare.entries import make_entry
 from tallyproof.judging.compare.thresholds import thresholds
+from tallyproof.judging.doubted import breaks_anyway, by_field, doubts_in, fails_anyway
 from tallyproof.judging.findings.failed_calls import group_errors
 from tallyproof.judging.findings.grouping import find
 from tallyproof.judging.gates import Evidence, apply_gates
@@ -46,13 +47,17 @@ def judge(
     scores = score_answers(corpus, fields, answers, settings)
     metrics, findings = measure(scores), find(scores.verdicts, corpus)
     field_limits = _field_limits(scores.fields, settings)
-    gates, limits, unmeasured, not_gated = apply_gates(
-        Evidence(scores, metrics, record.conditions, findings, settings, field_limits)
-    )
+    evidence = Evidence(scores, metrics, record.conditions, findings, settings, field_limits)
+    gates, limits, unmeasured, not_gated = apply_gates(evidence)
     provenance = _provenance(record, settings, corpus)
     errors = group_errors(answers, corpus.control, scores.answers)
     gaps = tuple(_gaps(record, planned, len(answers), errors))
-    problems = gaps or tuple(why_unscorable(scores, settings) or unmeasured)
+    problems = gaps or tuple(why_unscorable(scores))
+    doubts = [] if problems else doubts_in(scores, settings)
+    doubted = by_field(doubts)
+    if doubts and not fails_anyway(evidence, gates, doubts):
+        problems = tuple(doubted.values())
+    problems = problems or tuple(unmeasured)
     result = Result(
         schema_version=SCHEMA_VERSION,
         passed=_passed(gates, problems),
@@ -76,6 +81,7 @@ def judge(
         labels_set_aside=len(corpus.set_aside),
         renamed=renamed_fields(scores),
         not_gated=not_gated,
+        doubts=doubted,
         thresholds=review_thresholds(
             scores.verdicts, settings.target_error_rate, corpus.originals()
         ),
@@ -89,6 +95,8 @@ def judge(
 
 def with_baseline(result: Result, checked: "BaselineCheck") -> Result:
     gates, problems = result.gates + checked.gates, result.problems + checked.problems
+    if result.doubts and breaks_anyway(checked.gates, result.doubts):
+        problems = tuple(one for one in problems if one not in result.doubts.values())
     return replace(
         result,
         gates=gates,

@@ -277,6 +277,7 @@ class Result(Record, frozen=True, kw_only=True):
     labels_set_aside: int = 0
     renamed: dict[str, str] = {}  # fields that answers gave under another usual name, and that name
     not_gated: tuple[str, ...] = ()  # conditions that were run and that no gate holds to anything
+    doubts: dict[str, str] = {}  # fields with answers that read two ways, and what settles that
     thresholds: dict[str, Threshold] = {}  # under --target-error-rate
     pages: PagesRead | None = None  # None where no page had to be read
     unlabelled: tuple[Unlabelled, ...] = ()

@@ -11,23 +11,26 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from tallyproof.locales import amount_readings, date_readings, read_number
+from tallyproof.model.answers import Call
 from tallyproof.model.corpus import Case, Detail, Field
 from tallyproof.model.field_settings import FieldSetting
 from tallyproof.schema.equality import EXACT, NO_DETAIL
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.types import type_of
+from tallyproof.schema.types.lists import element_of
 from tallyproof.schema.units import PERCENT
 from tallyproof.schema.values import Rules, Value, number_key
 from tallyproof.scoring.parsed import Parsed, ParsedRow
 
 _DAY_FIRST = "DMY"
-_BETWEEN_NUMBERS = re.compile(r"\d\s*([./-])\s*\d")
+_WITH_DOTS = re.compile(r"\d\s*\.\s*\d+\s*\.")
 _SAYS_PERCENT = re.compile("percent|pct|prozent")
 _AMOUNT, _IN_PERCENT, _FRACTION = "amount", "percent", "fraction"
 _Path = tuple[Field, ...]  # a field, or a list and its column
 
 
 class Answered(NamedTuple):
+    call: Call
     case: Case
     fields: tuple[Field, ...]  # as the case needs them
     parsed: Parsed
@@ -35,6 +38,7 @@ class Answered(NamedTuple):
 
 
 class Doubt(NamedTuple):
+    call: Call
     field: str
     path: str  # the field's name, or its column's
     why: str  # and what to do about it. It quotes no value, since summaries leave the machine.
@@ -80,7 +84,7 @@ def find_doubts(answers: Sequence[Answered], settings: Mapping[str, FieldSetting
         if not sign.why:
             shown[sign.topic].add(sign.meaning)
     return [
-        Doubt(cell.fields[0].name, cell.path, str(sign.why))
+        Doubt(cell.answered.call, cell.fields[0].name, cell.path, str(sign.why))
         for cell, sign in open_
         for meanings in [shown[sign.topic] | shown["labels", cell.path]]
         if meanings != {sign.meaning} and (meanings or not sign.is_usual)
@@ -115,11 +119,14 @@ def _columns(
         yield from _columns((*path, column), inner, suspects_only)
     if field.has_rows or field.match == EXACT:
         return
-    if (type_ := type_of(field)).is_day or type_.is_number:
+    if type_of(field).holds_values:
+        path = (*path[:-1], element_of(field))
+    if (type_ := type_of(path[-1])).is_day or type_.is_number:
         values = [
             value
             for row in rows
-            if type(text := (value := row[field.name]).given) is str
+            for value in row[field.name].parts or (row[field.name],)
+            if type(text := value.given) is str
             if not suspects_only or value.printed_form or "%" in text or text[-4:-3] == "."
         ]
         if values:
@@ -136,7 +143,7 @@ def _labels(
             yield from _labels(path[1:], row.get(name), f"{at}.{number}.{name}", details)
         return
     detail, is_day = details.get(at, NO_DETAIL), type_of(path[0]).is_day
-    for one in filter(None, (label, *detail.aliases)):
+    for one in filter(None, label if isinstance(label, list) else (label, *detail.aliases)):
         yield one[:10] if is_day else number_key(one), detail.unit
 
 
@@ -148,9 +155,9 @@ def _of_a_date(cell: _Cell) -> Iterator[_Sign]:
         yield _Sign(("labels", cell.path), orders[0])
     if cell.given == spelled or not cell.value.read or not (orders := _fitting(cell.given, cell)):
         return
-    readings, between = date_readings(cell.given), _BETWEEN_NUMBERS.search(cell.given)
-    # Dates with dots say nothing of those with slashes: those documents may be American.
-    topic = ("dates", between[1] if between else "")
+    readings = date_readings(cell.given)
+    # Dates with dots say nothing of the others, whose documents may be American.
+    topic = ("dates", "." if _WITH_DOTS.search(cell.given) else "")
     passes = cell.value.read[:10] in cell.labels
     if len(orders) == 1 and len(readings.keys() - {"YMD"}) == 1:
         yield _Sign(topic, orders[0])

@@ -87,6 +87,8 @@ def add_entry(
         entry = replace(entry, provenance=replace(made, extractor=without_settings(made.extractor)))
     name = f"Run {run.id}" if run else str(reference)
     check_entry(entry, name)
+    if entry.doubts:
+        raise DataError(f"{name} cannot be a baseline. {' '.join(entry.doubts)}")
     if not (entry.means.fields or entry.means.rows or entry.means.cer):
         raise DataError(f"{name} has no scored field or CER. A baseline needs labels.")
     with files.locked(project.store.private_folder("baseline"), wait=True):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tallyproof.errors import UsageError
 from tallyproof.judging.compare.agreement import Consensus, consensus
 from tallyproof.judging.compare.alignment import aligned
-from tallyproof.judging.compare.baselines import best_fit, entry_in_force
+from tallyproof.judging.compare.baselines import best_fit, entry_in_force, name_of
 from tallyproof.judging.compare.comparison import Contender, compare
 from tallyproof.model.entries import Entry
 from tallyproof.model.nesting import flatten
@@ -22,7 +22,7 @@ from tallyproof.runs.comparison import Comparison
 from tallyproof.runs.run import Run
 from tallyproof.workflows.baseline import entries_in, entry_file, read_entries
 from tallyproof.workflows.compared_runs import for_reports
-from tallyproof.workflows.verdicts import current_verdicts, read_like
+from tallyproof.workflows.verdicts import current_verdicts, hold_to, read_like
 
 _FOLDER = "comparisons"
 
@@ -137,7 +137,11 @@ def _find(
             raise UsageError(f"{file} has no such entry. See: tallyproof baseline list")
         if against is None or len(entries) == 1:
             return entries[-1]
-        other = against.entry if isinstance(against, Run) else against
+        run, other = (against, against.entry) if isinstance(against, Run) else (None, against)
+        # What the entry in force did not measure may be worse than an earlier one.
+        checked = hold_to(entries, other, run, file, anywhere=True) if other.complete else None
+        if checked and checked.difference:
+            return next(one for one in entries if name_of(one) == checked.difference.reference)
         return entry_in_force(other, entries) or best_fit(other, entries) or entries[-1]
     try:
         return project.open(text)

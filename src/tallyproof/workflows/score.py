@@ -64,7 +64,7 @@ def score(
     needed = as_case_needs(fields, case)
     parsed = parse(answer, needed, rules)
     verdicts = attach_causes(list(field_verdicts(call, case, fields, parsed, rules)), corpus)
-    if doubts := find_doubts([Answered(case, needed, parsed, rules)], settings):
+    if doubts := find_doubts([Answered(call, case, needed, parsed, rules)], settings):
         notes = {doubt.field: doubt.why for doubt in doubts}
         verdicts = [msgspec.structs.replace(v, note=notes.get(v.field, v.note)) for v in verdicts]
     plain: list[dict[str, Any]] = as_json_values(verdicts)

@@ -60,6 +60,10 @@ def best_fit(run: Entry, entries: Sequence[Entry]) -> Entry | None:
     return min(newest.values(), key=lambda found: found[1])[0] if newest else None
 
 
+def name_of(entry: Entry) -> str:
+    return f"baseline {entry.id}"
+
+
 def no_entry(run: Entry, entries: Sequence[Entry], file: str) -> BaselineCheck:
     here = environment(run.provenance)
     known = dict.fromkeys(environment(entry.provenance) for entry in entries)
@@ -97,7 +101,7 @@ def check_baseline(run: Entry, entry: Entry, case_ids: dict[str, str], file: str
         nothing = f"This run shares no label with {name}. Restore the labels, or {record}"
         return BaselineCheck(problems=(gone or nothing,), worse=retyped)
 
-    judged = difference(shared, (entry, run), (f"baseline {entry.id}", "this run"))
+    judged = difference(shared, (entry, run), (name_of(entry), "this run"))
     found, ruling = judged.difference, judged.ruling
     worse = ruling.sentence if ruling.regression or ruling.undecided else retyped
     problems = () if ruling.regression else tuple(filter(None, (gone, ruling.undecided)))

@@ -41,6 +41,7 @@ def compare(
         for contender in contenders
         if not contender.entry.complete
     ]
+    problems += (f"{one.name}: {doubt}" for one in contenders for doubt in one.entry.doubts)
     reference, *candidates = contenders
     outcomes = [
         _against(reference, candidate)

@@ -39,6 +39,7 @@ def make_entry(
         complete=result.complete,
         provenance=replace(result.provenance, extractor=extractor),
         text_only=result.text_only,
+        doubts=tuple(result.doubts.values()),
         thresholds=thresholds,
         scope=fingerprints.scope_of(record.corpus, Settings.of(record.settings)),
         fields=fingerprints.types_of(record.fields),

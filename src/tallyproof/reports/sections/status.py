@@ -36,6 +36,11 @@ def cautions(run: JudgedRun, audience: Audience) -> Section:
         for gate in run.result.gates
         if gate.passed is None and not run.result.problems
     ]
+    blocks += (
+        Item([Span("in doubt", "warn"), f": {doubt}"])
+        for doubt in run.result.doubts.values()
+        if doubt not in run.result.problems
+    )
     if run.is_sample:
         drawn = wording.counted(len(run.corpus.cases), "case")
         blocks.append(Item([Span("--limit", "warn"), f": this is a sample of {drawn}"]))

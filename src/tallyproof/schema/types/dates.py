@@ -232,8 +232,8 @@ def _part_key(text: str) -> str:
         numbers.insert(0, _MONTHS.index(name[0][:3].casefold()) + 1)
     elif text.endswith(".") or numbers[0] > 12:
         numbers.reverse()
-    elif numbers[1] <= 12:
-        return text_key(text)
+    elif numbers[0] != numbers[1] <= 12:
+        return f"either order {numbers}"
     return f"part {numbers}"
 
 

@@ -78,7 +78,7 @@ def _problems(search: Search, unproven: list[Unproven], *, complete: bool) -> It
         yield "If it reads only some languages, name them with --locales."
         answers = [answer for answer in run.history if not answer.error]
         yield from why_unscorable(
-            score_answers(run.corpus, run.record.fields, answers, run.settings), run.settings
+            score_answers(run.corpus, run.record.fields, answers, run.settings)
         )
     elif search.cover and not complete and not undecided:
         answered = len(search.evidence.answered)
