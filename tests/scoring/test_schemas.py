@@ -151,6 +151,29 @@ def test_init_writes_what_was_understood_and_never_overwrites():
     assert Path("tallyproof.toml").read_text() == written
 
 
+@pytest.mark.parametrize(
+    ("field", "label", "witness", "later", "value"),
+    [
+        ("date", "05/03/2018", "27/03/2018", "03/28/2018", "2018-03-05"),
+        ("total", "1,190", "7.50", "7,50", "1190.00"),
+    ],
+)
+def test_after_init_later_labels_cannot_outvote_a_settled_one(field, label, witness, later, value):
+    def write(*labels):
+        rows = (f"{number}.pdf;{text}" for number, text in enumerate(labels))
+        Path("labels.csv").write_text("\n".join([f"file;{field}", *rows]))
+
+    write(label, witness)
+    Project().init("labels.csv")
+    write(label, witness, *[later] * 45)
+    try:
+        first = Project().inspect("labels.csv").cases[0]
+    except TallyproofError as refusal:
+        assert later in str(refusal)
+    else:
+        assert first.expected[field] == value
+
+
 LABELS = {
     "code": ["12.50", "A-7", "463", "2026-03-04", "yes", "0042"],
     "total": ["7,50", "12.50", "1.190", "1,190", "$1,500", "3", None],

@@ -206,3 +206,10 @@ def test_a_sample_has_the_control_of_each_of_its_twins(twins, limit):
     drawn = {verdict.case for verdict in run.result.verdicts}
     assert len(drawn) == limit and run.status == "FAIL"
     assert {f"{name.split()[0]} (control)" for name in drawn} <= drawn
+
+
+def test_a_job_does_not_go_on_with_nothing_but_controls():
+    folder = invoice_folder(labels={"invoice_number": LABELS["invoice_number"]})
+    ran = tallyproof("twins", folder, "out", "--edits", "day-over-12")
+    assert ran.code == 2
+    assert "Dropped 1 twin" in ran.out and "Only controls" in ran.err

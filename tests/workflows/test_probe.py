@@ -255,6 +255,11 @@ def test_a_field_under_another_name_is_pointed_out(field, name, code):
     assert name in found.result.unsupported[0].why
 
 
+def test_rows_that_are_never_given_are_left_out_for_that_reason():
+    found = probe(Faulty(lambda answer, *_: answer.pop("items")), max_calls=20)
+    assert [(one.what, one.why) for one in found.result.unsupported] == [("items", "never given")]
+
+
 def test_an_extractor_that_refuses_other_fields_is_asked_for_the_usual_ones():
     class Usual:
         def prepare(self, schema):

@@ -11,6 +11,7 @@ from tallyproof.cli import flags
 from tallyproof.cli.console import print_line
 from tallyproof.cli.results import Terminal
 from tallyproof.config import options
+from tallyproof.errors import DataError
 from tallyproof.model.corpus import CONTROL_EDIT
 from tallyproof.reports.wording import counted
 
@@ -52,4 +53,6 @@ def twins(corpus: str, out: str, edits: str, locales: str, limit: int | None, **
             print_line(line)
     if made.unscored:
         print_line(f"Left unscored: {counted(made.unscored, 'label')} not found on the page.")
+    if made.dropped and set(by_edit) == {CONTROL_EDIT}:
+        raise DataError("Only controls were made, which test nothing. Choose other --edits.")
     print_line(f"Next: tallyproof run {shlex.quote(out)} --extractor SPEC")

@@ -15,6 +15,7 @@ from tallyproof.scoring.rows.pairing import pair_rows, spelt_label
 from tallyproof.scoring.text_search import OcrText
 
 NO_ORDER = "read day first: pass --locale if the month is first"
+USE_MAP = "use --map"
 
 
 def field_verdicts(
@@ -27,7 +28,7 @@ def field_verdicts(
 ) -> Iterator[Verdict]:
     where, details = (call.case, call.locale, call.condition, call.repeat), case.details or {}
     likely = likely_names(parsed.located, fields)
-    hints = {field: f'the answer has "{name}": use --map' for field, name in likely.items()}
+    hints = {field: f'the answer has "{name}": {USE_MAP}' for field, name in likely.items()}
     for field in fields:
         if field.name not in case.expected:
             continue

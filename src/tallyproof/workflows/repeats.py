@@ -28,7 +28,7 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Ju
     calls = planned_calls(run.label_hashes, conditions, repeats)
     _log.warning(
         "Something broke %s. To tell it from noise, the run goes on to %d "
-        "repeats: %d more calls. --repeats fixes the number.",
+        "repeats: %d more calls. Pass --repeats to set the number yourself.",
         *(
             "against the baseline" if judged.result.baseline else "on a twin",
             repeats,

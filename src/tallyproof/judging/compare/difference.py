@@ -119,7 +119,7 @@ def _significant(parts: Slices, test: Test) -> str:
 
 def _no_difference(parts: Slices, detectable: float | None) -> str:
     if (cases := len(parts.gains)) < MIN_CASES:
-        return f"No detectable difference: it takes {MIN_CASES} cases to see any, and has {cases}."
+        return f"No detectable difference: the test needs {MIN_CASES} cases, and has only {cases}."
     if detectable is None:
         return f"No detectable difference: CER would have to rise on {MIN_CASES} cases or more."
     return (

@@ -188,7 +188,8 @@ def _least_p_of_losses(pairs: Pairs, slices: Slices, tested: list[bool], old: in
 def _sentence(fields: Part, cer: Part, slices: Slices, p: list[float]) -> str:
     found = []
     if fields.certain and (count := len(fields.broke)):
-        found.append(f"{count:,} that {'were right are' if count > 1 else 'was right is'} wrong")
+        values = "values that were right are" if count > 1 else "value that was right is"
+        found.append(f"{count:,} {values} now wrong")
     if cer.certain and (count := len(cer.broke)):
         found.append(f"CER rose past its limit on {count:,} document{'s' * (count > 1)}")
     if found:

@@ -32,6 +32,8 @@ def _twin_loss_rate(evidence: Evidence, limit: Limit) -> Measure:
     if not scores.corpus.has_twins:
         return Measure(None, "it needs a corpus that `tallyproof twins` made")
     pairs = pair_twins(scores.verdicts, scores.corpus)
+    if not pairs:
+        return Measure(None, "no edited twin was scored beside its control")
     changes = [_change(place, *pair) for place, pair in pairs.items()]
     edited = edited_places(pairs, scores.fields)
     # Reading a seller's name on every twin says nothing of amounts and dates.
@@ -47,12 +49,12 @@ def _twin_loss_rate(evidence: Evidence, limit: Limit) -> Measure:
     worst = max(figures, key=figures.__getitem__, default=None)
     if worst is None or not (tested or figures[worst]):
         detail = "no field that an edit changes is right on a control"
-        return Measure(None, detail, no_values=bool(pairs))
+        return Measure(None, detail, no_values=True)
     lost = [c for key, own in groups.items() if figures[key] for c in own if c.size > c.noise]
     if lost:
         edits = len({change.place.condition for change in lost})
         detail = f"in the worst edit and field: {worst[1]} is lost on {counted(groups[worst])}"
-        detail += f" {worst[0]} twins" + f", and fields under {edits} edits in all" * (edits > 1)
+        detail += f" {worst[0]} twins" + f"; in all, {edits} edits lose a field" * (edits > 1)
     else:
         detail = f"of {sum(map(len, groups.values())):,} fields that are right on the control"
     if any(change.noise for change in changes):

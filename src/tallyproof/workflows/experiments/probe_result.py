@@ -19,6 +19,7 @@ from tallyproof.model.result import SCHEMA_VERSION, Example
 from tallyproof.project import ProjectFolder
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.scores import score_answers
+from tallyproof.scoring.verdicts import USE_MAP
 from tallyproof.synth.cover import AXES, shown_by
 from tallyproof.synth.designs import Design
 from tallyproof.workflows.experiments.evidence import Evidence, Group
@@ -101,7 +102,8 @@ def _under_other_names(evidence: Evidence) -> dict[str, str]:
     """The fields that were left out although an answer seems to have them, each with its hint."""
     verdicts = evidence.scores.verdicts if evidence.scores else ()
     scored = {field.name for field in evidence.fields}
-    return {v.field: v.note for v in verdicts if v.note and v.field not in scored}
+    notes = ((v.field, v.note or "") for v in verdicts if v.field not in scored)
+    return {field: note for field, note in notes if USE_MAP in note}
 
 
 def _finding(
