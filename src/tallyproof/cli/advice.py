@@ -16,7 +16,7 @@ def say_problems(run: Run) -> None:
         # Of several extractors' runs, the latest may be another one.
         first = [g.message.replace("resume latest", f"resume {run.id}") for g in result.unscored]
         details = _details(run) if first else []
-        steps = [*_next_step(run), *_scoring_step(run)]
+        steps = [*_next_step(run), *_scoring_step(run), *_settling_step(run)]
         print_problem(" ".join([*result.problems, *map(_as_sentence, first[:1]), *details, *steps]))
 
 
@@ -49,6 +49,11 @@ def _next_step(run: Run) -> list[str]:
         "(A change to the extractor needs a new run, unless it is a higher timeout or token limit. "
         f"To try again: {run.how_to_resume})"
     ]
+
+
+def _settling_step(run: Run) -> list[str]:
+    step = f"(`tallyproof rescore {run.id}` applies that with no new call.)"
+    return [step] if run.result.doubts else []
 
 
 def _scoring_step(run: Run) -> list[str]:
