@@ -78,7 +78,7 @@ def test_inspect_shows_coverage_duplicates_and_labels_that_do_not_add_up():
     assert shown["cases"][1]["expected"] == {"total": "5.00"}
     assert shown["coverage"]["total"] == {"labelled": 2, "of": 3}
     text = tallyproof("inspect", "docs").out
-    for problem in ("a.png, copy.png", "is not the total 12.90", 'Did you mean "total"?'):
+    for problem in ("a.png, copy.png", "is not the total 12.90", "Did you mean total?"):
         assert problem in text
         assert problem in "\n".join(shown["problems"])
     assert "[red]\\x1b[2JInn" in text

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from tallyproof.errors import DataError, UsageError
 from tallyproof.model.codec import decode_as, encode
 from tallyproof.model.decisions import DECISIONS, Decision, Decisions
 
-_BOM = b"\xef\xbb\xbf"
 _START = b'{"decision"'
 
 
@@ -23,7 +23,7 @@ def holds_decisions(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            start = file.read(len(_BOM) + len(_START)).removeprefix(_BOM)
+            start = file.read(len(BOM_UTF8) + len(_START)).removeprefix(BOM_UTF8)
             if not _START.startswith(start[: len(_START)]):
                 return False
             first = start + file.readline()
@@ -76,7 +76,7 @@ def read_decisions(files: Sequence[Path]) -> Decisions:
 
 def _lines(file: Path) -> Iterator[tuple[Decision, str]]:
     try:
-        *whole, last = file.read_bytes().removeprefix(_BOM).split(b"\n")
+        *whole, last = file.read_bytes().removeprefix(BOM_UTF8).split(b"\n")
     except OSError as error:
         raise DataError(f"{file} cannot be read ({error.strerror}).") from None
     for number, text in enumerate([*whole, *[last] * (not _is_torn(last))], 1):

@@ -101,8 +101,7 @@ class LabelSearch:
                 f"--labels {folder.root / contents.lists[0].names[0]}."
             )
         for found in contents.lists:
-            self._remarks.errors += found.remarks.errors
-            self._remarks.notes += found.remarks.notes
+            self._remarks.take(found.remarks)
         return [entry for found in contents.lists for entry in found.entries]
 
     def beside_documents(self, listed: list[RawCase]) -> list[RawCase]:

@@ -1,22 +1,18 @@
 """From what the readers give to one case for each document."""
 
-import re
-
 from tallyproof.corpus.documents import SUPPORTED, UNSUPPORTED, DocumentFolder
 from tallyproof.corpus.named_documents import NamedDocuments, leave_as_names
 from tallyproof.corpus.readers.context import Context
 from tallyproof.corpus.readers.file_column import is_file_name
+from tallyproof.corpus.readers.line_items import names_a_sum
 from tallyproof.corpus.readers.lists import LIST_SUFFIXES
 from tallyproof.corpus.readers.merging import add_labels
-from tallyproof.corpus.readers.raw_case import RawCase, unlabelled
+from tallyproof.corpus.readers.raw_case import CASE_SETTINGS, RawCase, unlabelled
 from tallyproof.errors import DataError, UsageError
 from tallyproof.labels import Unreadable
 from tallyproof.locales import locale_profile
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.values import as_text
-
-_CASE_SETTINGS = ("locale", "split")
-_SUMS = re.compile("(?:grand|sub)?(?:totals?|sum)|summe|gesamt(?:summe|ergebnis)?|totale|totaal")
 
 
 def unopened_files(folder: DocumentFolder) -> NamedDocuments:
@@ -54,7 +50,7 @@ def _rows_of_no_document(entries: list[RawCase]) -> list[str]:
         for entry in entries
         if entry.labels.in_sheet
         and not is_file_name(entry.path)
-        and (_SUMS.fullmatch(field_key(entry.path)) or not any(map(str.isalnum, entry.path)))
+        and (names_a_sum(entry.path) or not any(map(str.isalnum, entry.path)))
     ]
 
 
@@ -81,7 +77,7 @@ def finish_cases(listed: list[RawCase], beside: list[RawCase], context: Context)
 
 
 def _merge(entry: RawCase, more: RawCase, context: Context) -> None:
-    for name in _CASE_SETTINGS:
+    for name in CASE_SETTINGS:
         own, other = getattr(entry, name), getattr(more, name)
         if own and other and own != other:
             raise DataError(
@@ -96,7 +92,7 @@ def _take_settings(entry: RawCase, context: Context) -> None:
     """A column or key named locale or split sets that, unless the user declares such a field."""
     for key, value in (*entry.beside.items(), *entry.labels.values.items()):
         name = field_key(key)
-        if name not in _CASE_SETTINGS or name in context.declared.keys:
+        if name not in CASE_SETTINGS or name in context.declared.keys:
             continue
         if isinstance(value, Unreadable):
             raise DataError(f'{entry.labels.where}, {name}: "{value.shown}" {value.reason}')

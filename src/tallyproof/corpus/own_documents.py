@@ -1,6 +1,5 @@
 """A user's own documents and labels as a corpus, or every reason why they are none."""
 
-import difflib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from tallyproof.corpus.documents import SUPPORTED
 from tallyproof.corpus.preflight import Checked, check_documents, name_cases, note_duplicates
 from tallyproof.corpus.readers.raw_case import RawCase
 from tallyproof.corpus.sources import read_source
-from tallyproof.errors import DataError, UsageError
+from tallyproof.errors import DataError, UsageError, did_you_mean
 from tallyproof.labels import Remarks, read_labels
 from tallyproof.locales import locale_profile
 from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Document, Field
@@ -129,8 +128,7 @@ def _note_unused(
     keys = set(map(field_key, names))
     for name, setting in settings.items():
         if field_key(name) not in keys and not setting.ignore:
-            close = difflib.get_close_matches(name, names, n=1)
-            hint = f' Did you mean "{close[0]}"?' if close else ""
+            hint = did_you_mean(name, names)
             remarks.notes.append(
                 f'tallyproof.toml sets the field "{name}", which no label has.{hint}'
             )

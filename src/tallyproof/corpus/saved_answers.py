@@ -103,8 +103,7 @@ def _read(path: Path, context: Context) -> list[SavedAnswer]:
     else:
         entries = [entry for found in lists for entry in found.entries]
         for found in lists:
-            context.remarks.errors += found.remarks.errors
-            context.remarks.notes += found.remarks.notes
+            context.remarks.take(found.remarks)
     # Donut's form keeps its fields under "ground_truth". Beside a prediction, those are labels.
     is_prediction = any(map(_may_be_an_answer, {key for e in entries for key in e.beside}))
     return [

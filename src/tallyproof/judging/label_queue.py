@@ -47,6 +47,10 @@ def by_urgency(items: Iterable[QueueItem]) -> list[QueueItem]:
     return sorted(items, key=lambda item: item.urgency)
 
 
+def rules_of(corpus: Corpus, case: Case) -> Rules:
+    return rules_for(corpus, case, case.documents[0].locale, Decimal(0), canonical=False)
+
+
 def case_queue(
     corpus: Corpus,
     case: Case,
@@ -61,7 +65,7 @@ def case_queue(
 
     With `drafts_only`, the answers are too rough to say anything against a label.
     """
-    rules = rules_for(corpus, case, case.documents[0].locale, Decimal(0), canonical=False)
+    rules = rules_of(corpus, case)
     decided = corpus.decided.get(case.id, frozenset())
     fields = [field for field in fields if field.name not in decided]
     suspects = _suspects(corpus, case, fields, on_page)

@@ -59,6 +59,10 @@ class Remarks:
         except DataError as error:
             self.errors.append(str(error))
 
+    def take(self, other: "Remarks") -> None:
+        self.errors += other.errors
+        self.notes += other.notes
+
     def refuse_if_errors(self) -> None:
         if self.errors:
             raise DataError("\n".join(dict.fromkeys(self.errors)))

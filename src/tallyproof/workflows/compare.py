@@ -96,7 +96,7 @@ def _with_cautions(record: ComparisonRecord, sides: Sequence[Run | Entry]) -> Co
 def _sent(side: Run | Entry) -> dict[str, Any]:
     sent = side.record.observed.get("sent") if isinstance(side, Run) else None
     flat = flatten(sent) if isinstance(sent, dict) else {}
-    return flat and flat | {"model": None}
+    return flat and flat | {"model": None}  # which is meant to differ
 
 
 def _contenders(sides: Sequence[Run | Entry]) -> list[Contender]:

@@ -22,7 +22,7 @@ from tallyproof.runs import store
 
 _NAMING_FILES = (*INPUTS, "extractor", "extractors", "spec", "map", "gpu_command")
 # An extractor may import or open these without our knowing, and no output is of such a kind.
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson")
 _SOURCES = (*SCRIPTS, *_TABLES, ".toml", ".typ")
 _NEVER_READ = (".html", ".htm", ".md")
 _AN_OUTPUT = re.compile(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tallyproof.corpus.readers.context import Declared
 from tallyproof.corpus.readers.file_column import SAMPLE_ROWS
 from tallyproof.corpus.readers.line_items import header_values
+from tallyproof.corpus.readers.raw_case import CASE_SETTINGS
 from tallyproof.corpus.readers.tables import Row, Table
 from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels
@@ -23,7 +24,6 @@ _VALUE_TITLES = words("""
     value fieldvalue wert valeur valor valore waarde expected expectedvalue groundtruth truth label
     text content answer prediction predicted predictedvalue extractedvalue
 """)
-_OF_THE_DOCUMENT = words("locale split")
 _OF_THE_VALUE = words("confidence page bbox box")
 _CELL_OF_A_ROW = re.compile(r"(?P<list>[^.\[]+)(?:\[(\d{1,9})\]|\.(\d{1,9}))\.(?P<column>.+)")
 _NUMBER_ROWS = "A line item's field has its row's number, as in \"items.1.amount\"."
@@ -36,7 +36,7 @@ class FieldRows(NamedTuple):
 
     def labels(self, group: Sequence[Row]) -> RawLabels:
         """Of one document's rows."""
-        own = [name for name in self.table.headers if field_key(name) in _OF_THE_DOCUMENT]
+        own = [name for name in self.table.headers if field_key(name) in CASE_SETTINGS]
         values, titles = header_values(group, own, self.table), {}
         lists: dict[str, dict[int, dict[str, Any]]] = {}
         for title, cell in self._cells(group):
@@ -72,7 +72,7 @@ def as_field_rows(table: Table, key: str, declared: Declared) -> FieldRows | Non
     names = [
         name
         for name in table.headers
-        if name != key and field_key(name) not in (*_OF_THE_DOCUMENT, *_OF_THE_VALUE)
+        if name != key and field_key(name) not in (*CASE_SETTINGS, *_OF_THE_VALUE)
         if not is_about_labelling(name)
     ]
     if len(names) < 2 or any("." in name for name in names):

@@ -11,9 +11,10 @@ from tallyproof.corpus.readers.tables import Row, Table
 from tallyproof.errors import DataError
 from tallyproof.labels import Unreadable
 from tallyproof.labels.notes import is_about_labelling
+from tallyproof.schema.keys import field_key
 from tallyproof.schema.values import as_text
 
-_SUM_ROW = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|gesamtsumme|totale?|totaal):?", re.I)
+_SUMS = re.compile("(?:grand|sub)?(?:totals?|sum)|summe|gesamt(?:summe|ergebnis)?|totale|totaal")
 
 
 def group_rows(table: Table, key: str, identify: Callable[[str], str]) -> list[list[Row]]:
@@ -36,6 +37,10 @@ def names_nothing(row: Row) -> DataError:
     return DataError(f"{row.where} names no file. Name one, or remove the row.")
 
 
+def names_a_sum(text: str) -> bool:
+    return bool(_SUMS.fullmatch(field_key(text)))
+
+
 def check_blank_keys(groups: Sequence[Sequence[Row]], key: str, columns: Collection[str]) -> None:
     """A row of sums, or one whose file was forgotten, is not an item of the document above."""
     below = [pair for group in groups for pair in pairwise(group)]
@@ -44,7 +49,7 @@ def check_blank_keys(groups: Sequence[Sequence[Row]], key: str, columns: Collect
         if row.values[key] != "":
             continue
         texts = [name for name in columns if _is_wording(above.values[name])]
-        is_sum = any(_SUM_ROW.fullmatch(as_text(cell)) for cell in row.values.values())
+        is_sum = any(names_a_sum(as_text(cell)) for cell in row.values.values())
         lacks_wording = texts and all(row.values[name] == "" for name in texts)
         if repeats_keys or is_sum or lacks_wording or row.number > above.number + 1:
             raise names_nothing(row)

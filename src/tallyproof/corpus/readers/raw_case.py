@@ -8,6 +8,9 @@ from tallyproof.errors import DataError
 from tallyproof.labels import RawLabels
 from tallyproof.model.corpus import FinancialRules
 
+# A column or key of such a name sets that for its case, and is no field.
+CASE_SETTINGS = ("locale", "split")
+
 
 class NamesNoDocument(DataError):
     """A table or a list that is about something else. Found in a folder, it is not a label file."""

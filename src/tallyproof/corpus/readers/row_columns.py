@@ -9,6 +9,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from tallyproof.corpus.readers.context import Declared
+from tallyproof.corpus.readers.raw_case import CASE_SETTINGS
 from tallyproof.corpus.readers.tables import Row
 from tallyproof.errors import DataError
 from tallyproof.labels.notes import is_about_labelling
@@ -24,7 +25,6 @@ _OF_EITHER = words("""
     name title category kategorie count amount betrag montant importe importo taxrate vatrate
     vatpercent taxpercent mwstsatz steuersatz rate discount rabatt
 """)
-_OF_A_DOCUMENT = words("locale split")
 _ITEM_WORDS = set(words("item line product article artikel"))
 _DOCUMENT_WORDS = set(
     words("""
@@ -56,7 +56,7 @@ def _kind(name: str, declared: Declared) -> _Kind:
     in_list = any(key in columns for columns in declared.lists.values())
     if list_of(name, declared) or (in_list and key not in declared.keys):
         return _Kind.ITEM
-    if key in _OF_A_DOCUMENT or (key in declared.keys and not in_list):
+    if key in CASE_SETTINGS or (key in declared.keys and not in_list):
         return _Kind.DOCUMENT
     if key in _OF_EITHER:
         return _Kind.EITHER

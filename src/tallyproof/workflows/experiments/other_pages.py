@@ -1,8 +1,8 @@
 """Telling a bug from a slip that comes back on one page: a bug holds on other values too."""
 
-import math
 from collections.abc import Callable, Sequence
 
+from tallyproof.judging.repeated_test import at_most
 from tallyproof.synth.designs import Design
 from tallyproof.workflows.experiments.evidence import Evidence, Lead
 from tallyproof.workflows.experiments.loop import Pair, Trial, fails_alike
@@ -38,8 +38,4 @@ def holds_on_other_pages(
 
 def _chance(failed: Sequence[bool], rate: float) -> float:
     """Of so many failures or more."""
-    pages = len(failed)
-    return sum(
-        math.comb(pages, count) * rate**count * (1 - rate) ** (pages - count)
-        for count in range(sum(failed), pages + 1)
-    )
+    return at_most(failed.count(False), len(failed), 1 - rate)

@@ -10,7 +10,7 @@ import cv2
 
 from tallyproof.errors import DataError, TallyproofError
 from tallyproof.imaging.decoding import encode_jpeg, read_pages
-from tallyproof.judging.label_queue import QueueItem
+from tallyproof.judging.label_queue import QueueItem, rules_of
 from tallyproof.model.codec import digest
 from tallyproof.model.corpus import NO_LOCALE, Case, Label
 from tallyproof.model.decisions import Decision
@@ -19,7 +19,6 @@ from tallyproof.schema.schema import Schema
 from tallyproof.scoring.parsed import as_case_needs
 from tallyproof.workflows.labelling import typed
 from tallyproof.workflows.labelling.commands import next_commands
-from tallyproof.workflows.labelling.drafts import rules_of
 from tallyproof.workflows.labelling.readers import Readers
 from tallyproof.workflows.labelling.session import Examined, Session
 from tallyproof.workflows.labelling.views import FieldViews, Json, page_view, sums_that_fail

@@ -1,11 +1,11 @@
 """What a field might be: the answers of earlier runs, or else what `ocr` finds among the words."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 from tallyproof.errors import DataError
 from tallyproof.extractors.finder import CaptionFinder
+from tallyproof.judging.label_queue import rules_of
 from tallyproof.model.answers import CLEAN, Answer
 from tallyproof.model.corpus import Case, Corpus, Field
 from tallyproof.model.pages import Line, Page, level
@@ -16,13 +16,8 @@ from tallyproof.schema.names import usual_meaning
 from tallyproof.schema.schema import Schema
 from tallyproof.schema.values import Rules
 from tallyproof.scoring.parsed import Parsed, as_case_needs, parse
-from tallyproof.scoring.scores import rules_for
 
 OCR = "ocr"
-
-
-def rules_of(corpus: Corpus, case: Case) -> Rules:
-    return rules_for(corpus, case, case.documents[0].locale, Decimal(0), canonical=False)
 
 
 class RunAnswers:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from tallyproof.judging.label_queue import agree
+from tallyproof.judging.label_queue import agree, rules_of
 from tallyproof.judging.unlabelled import further_fields, has_a_value
 from tallyproof.labels import Remarks, read_labels
 from tallyproof.labels.decided import typed_fields, with_more
@@ -15,7 +15,7 @@ from tallyproof.runs.run import Run
 from tallyproof.runs.unasked import Given
 from tallyproof.schema.names import usual_fields, usual_meaning
 from tallyproof.schema.schema import Schema
-from tallyproof.workflows.labelling.drafts import RunAnswers, rules_of
+from tallyproof.workflows.labelling.drafts import RunAnswers
 
 
 def offered_fields(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tallyproof.corpus.decisions_file import holds_decisions, own_file, usual_places
 from tallyproof.corpus.load import open_undecided
 from tallyproof.errors import DataError, UsageError
-from tallyproof.judging.label_queue import QueueItem, by_urgency, case_queue
+from tallyproof.judging.label_queue import QueueItem, by_urgency, case_queue, rules_of
 from tallyproof.labels.decided import types_of, with_decisions, with_more
 from tallyproof.model.codec import Record
 from tallyproof.model.corpus import Case, Corpus, Label
@@ -24,7 +24,7 @@ from tallyproof.project import AnyPath, ProjectFolder, RunReference
 from tallyproof.runs.run import shortest
 from tallyproof.schema.schema import Schema
 from tallyproof.scoring.parsed import Parsed
-from tallyproof.workflows.labelling.drafts import RunAnswers, ocr_answers, rules_of
+from tallyproof.workflows.labelling.drafts import RunAnswers, ocr_answers
 from tallyproof.workflows.labelling.journal import Journal
 from tallyproof.workflows.labelling.offered import offered_fields
 from tallyproof.workflows.unused_flags import refuse_for_corpus

@@ -14,6 +14,7 @@ from tallyproof.model.corpus import ALIASES, Field, Label
 from tallyproof.model.pages import line_text
 from tallyproof.pages.notations import dates_in
 from tallyproof.schema.types import type_of
+from tallyproof.schema.types.lists import element_of
 from tallyproof.workflows.twins.original import Edited, Original, Reading, is_among
 
 
@@ -46,7 +47,7 @@ class _Follower:
         if isinstance(label, str):
             return self._value(field, label, in_row)
         if not field.has_rows:
-            member = Field(field.name, field.of or "text")
+            member = element_of(field)
             values: list[Any] = [self._label(member, value, False) for value in label]
             return UNSET if UNSET in values or None in values else values
         rows = [self.record(field.columns, row, True) for row in label]

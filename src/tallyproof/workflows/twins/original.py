@@ -10,6 +10,7 @@ from tallyproof.model.pages import Page, Place
 from tallyproof.pages.finding import Finder
 from tallyproof.pages.fitting import Change
 from tallyproof.schema.types import type_of
+from tallyproof.schema.types.lists import element_of
 
 
 class Labelled(NamedTuple):
@@ -108,5 +109,5 @@ def _values(
             for row in label or ():
                 yield from _values(field.columns, row, in_row=True)
         elif label and field.of:
-            member = Field(field.name, field.of)
+            member = element_of(field)
             yield from (Labelled(member, value, True) for value in label if isinstance(value, str))
