@@ -213,3 +213,16 @@ def test_a_job_does_not_go_on_with_nothing_but_controls():
     ran = tallyproof("twins", folder, "out", "--edits", "day-over-12")
     assert ran.code == 2
     assert "Dropped 1 twin" in ran.out and "Only controls" in ran.err
+
+
+def test_dates_in_doubt_cost_no_repeats_and_the_advice_settles_them():
+    def month_first(answer, case, document):
+        year, month, day = str(answer["invoice_date"]).split("-")
+        answer["invoice_date"] = f"{month}/{day}/{year}"
+
+    folder = invoice_folder()
+    stopped = judged(Project().twins(folder, "out", edits="ambiguous-date"), month_first)
+    assert (stopped.exit_code, stopped.record.repeats) == (2, 1)
+    assert "`tallyproof twins`" in stopped.result.problems[0]
+    again = Project().twins(folder, "again", edits="ambiguous-date", locale="en-US")
+    assert judged(again, month_first).passed

@@ -28,13 +28,14 @@ def doubts_in(scores: Scores, settings: Settings) -> list[Doubt]:
     return find_doubts(answers, settings.field)
 
 
-def by_field(doubts: Sequence[Doubt]) -> dict[str, str]:
+def by_field(doubts: Sequence[Doubt], *, of_twins: bool) -> dict[str, str]:
     """What is in doubt, and what settles it."""
     said: dict[str, str] = {}
     for (field, path, why), count in Counter((d.field, d.path, d.why) for d in doubts).items():
         sentence = f'{count:,} of the answers for "{path}" cannot be scored: {why}'
         said[field] = f"{said.get(field, '')} {sentence}".lstrip()
-    return said
+    again = " Twins keep what they were made with, so do that for `tallyproof twins`." * of_twins
+    return {field: sentences + again for field, sentences in said.items()}
 
 
 def fails_anyway(evidence: Evidence, gates: Sequence[Gate], doubts: Sequence[Doubt]) -> bool:

@@ -54,7 +54,7 @@ def judge(
     gaps = tuple(_gaps(record, planned, len(answers), errors))
     problems = gaps or tuple(why_unscorable(scores))
     doubts = [] if problems else doubts_in(scores, settings)
-    doubted = by_field(doubts)
+    doubted = by_field(doubts, of_twins=corpus.has_twins)
     if doubts and not fails_anyway(evidence, gates, doubts):
         problems = tuple(doubted.values())
     problems = problems or tuple(unmeasured)

@@ -43,6 +43,7 @@ def judge_run(project: ProjectFolder, run: Run) -> Judged:
     if result.complete and (checked := check_against_baseline(run, entry)):
         result = with_baseline(result, checked)
         needs_repeats |= checked.needs_repeats
+    needs_repeats &= not result.doubts  # more calls would not settle those
     return Judged(result, entry, pages.used, needs_repeats, pages.stop)
 
 
