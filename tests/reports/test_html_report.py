@@ -37,12 +37,12 @@ def test_the_first_screen_has_the_status_the_gates_and_the_top_finding(demo, bro
 
 def test_the_heat_map_gives_counts_and_wilson_intervals(demo):
     # Wilson's 95% interval for 0 of 30 ends at 0.1135.
-    assert demo.text("report.html").count("0/30 · 0–12%") == 6
+    assert demo.text("report.html").count("0/30 · <span>0–12%") == 6
 
 
 def test_repeats_do_not_narrow_an_interval(fixtures, tmp_path):
     reports = reported(tmp_path, "run", fixtures, "--extractor", "regex", "--repeats", 2)
-    assert reports.text("report.html").count("0/60 · 0–12%") == 6
+    assert reports.text("report.html").count("0/60 · <span>0–12%") == 6
 
 
 def test_a_findings_crop_holds_its_printed_value(demo, fixtures):

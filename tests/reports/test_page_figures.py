@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tallyproof.reports.html import gallery
+from tallyproof.workflows.dashboard import stats
 from tests.reports.pages import html_of, project_with, run_with, section, words
 
 ROWS = [{"item_name": name, "line_total": 1.25 + n} for n, name in enumerate(["MILK", "EGGS"])]
@@ -173,3 +174,26 @@ def test_a_finding_on_a_list_shows_a_row_with_its_own_fault(tmp_path):
     run = run_with(project, lambda *_: {"items": [rows[0] | {"line_total": 98.76}, rows[1]]})
     assert run.result.findings[0].cause == "rows_missing"
     assert "expected TEA; 7.75 got nothing" in words(section(html_of(run), "findings"))
+
+
+def test_a_document_whose_only_fault_is_in_its_rows_is_not_shown_as_perfect(tmp_path):
+    label = {"total": "3.00", "items": [{"item_name": "Tea", "line_total": "3.00"}]}
+    project = project_with(tmp_path, {"a": label, "b": label})
+    run = run_with(project, lambda stem, own: own | ({"items": []} if stem == "b" else {}))
+    assert words(section(html_of(run), "documents")).endswith("clean b 1/1 and 1 wrong list")
+    worst = stats(project.store)["latest"]["documents"]
+    assert [(one["name"], one["wrong_lists"]) for one in worst] == [("b", 1), ("a", 0)]
+
+
+def test_the_queue_starts_with_failures_and_has_equal_repeats_once(tmp_path):
+    project = project_with(tmp_path, {"a": {"total": "3.00"}, "b": {"total": "4.00"}})
+    run = run_with(project, lambda *_: {"total": {"value": "3.00", "confidence": 0.5}}, repeats=3)
+    rows = re.findall("<tr><td>(.*?)</td>", section(html_of(run), "queue"))
+    assert [words(row) for row in rows] == ["b , 3 repeats", "a , 3 repeats"]
+
+
+def test_figures_from_answers_that_read_two_ways_are_called_a_guess(tmp_path):
+    project = project_with(tmp_path, {"a": {"total": "1250.00"}})
+    for locale, is_guess in ((None, True), ("de-DE", False)):
+        run = run_with(project, lambda *_: {"total": "1.250"}, locale=locale)
+        assert ("rest on a guess" in html_of(run)) == is_guess

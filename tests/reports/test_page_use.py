@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tallyproof import Project
 from tests.reports.browser import watched_page
 from tests.reports.pages import project_with, run_with, url_of
 
@@ -92,6 +93,17 @@ def test_a_long_name_stays_in_its_card(many, browser):
         overflowing = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).length"
         assert page.locator(".finding, .card").evaluate_all(overflowing) == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_a_phone_cuts_no_figure_off_a_table(many, demo, browser):
+    project = Project(many.folder.parents[2])
+    right = run_with(project, lambda stem, label: label, "right")
+    project.compare(right, many, html="compared.html")
+    for url in (demo.url, url_of(many), (project.root / "compared.html").as_uri()):
+        with watched_page(browser, url, viewport=PHONE) as page:
+            tables = page.locator(".scroll:has(.heat, .figures, .words):visible")
+            widths = tables.evaluate_all("all => all.map(e => e.scrollWidth - e.clientWidth)")
+            assert len(widths) > 2 and max(widths) <= 1
 
 
 def test_a_phones_first_screen_has_the_first_finding_and_its_amount(demo, browser):

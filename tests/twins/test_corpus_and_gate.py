@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 from decimal import Decimal
 from pathlib import Path
@@ -108,6 +109,7 @@ def test_an_erased_value_is_shown_where_the_control_has_it():
     exhibit = (run.folder / "report.html").read_text("utf-8").split('class="twins"')[1]
     exhibit = exhibit.partition("<dl>")[0]
     assert (run.status, exhibit.count('class="crop"'), "unplaced" in exhibit) == ("FAIL", 2, False)
+    assert re.findall('class="mark (.*?)"', exhibit) == ["right", "wrong"]
 
 
 def test_a_label_that_twins_leave_unscored_is_not_offered_for_labelling():

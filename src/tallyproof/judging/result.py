@@ -57,6 +57,7 @@ def judge(
     doubted = by_field(doubts, of_twins=corpus.has_twins)
     if doubts and not fails_anyway(evidence, gates, doubts):
         problems = tuple(doubted.values())
+    unscorable = bool(problems) and not gaps
     problems = problems or tuple(unmeasured)
     result = Result(
         schema_version=SCHEMA_VERSION,
@@ -78,6 +79,7 @@ def judge(
         ),
         verdicts=tuple(scores.verdicts),
         text_only=not scores.gives_fields,
+        unscorable=unscorable,
         labels_set_aside=len(corpus.set_aside),
         renamed=renamed_fields(scores),
         not_gated=not_gated,

@@ -274,6 +274,7 @@ class Result(Record, frozen=True, kw_only=True):
     arithmetic: tuple[Check, ...]
     verdicts: tuple[Verdict, ...]
     text_only: bool = False  # no answer has fields, so a label is right if the text holds it
+    unscorable: bool = False  # the answers cannot be read for sure, so the verdicts may be wrong
     labels_set_aside: int = 0
     renamed: dict[str, str] = {}  # fields that answers gave under another usual name, and that name
     not_gated: tuple[str, ...] = ()  # conditions that were run and that no gate holds to anything

@@ -171,6 +171,8 @@ def gate_worst(gate: Gate) -> str:
 def status_reason(result: Result) -> str:
     """Why the run has its status, and what that does not cover."""
     parts = [_gate_summary(result)]
+    if result.unscorable:
+        parts.append("its findings and figures rest on a guess")
     if result.metrics.documents_left_out and result.documents:
         left_out = Tally(result.metrics.documents_left_out, result.provenance.documents)
         parts.append(f"accuracy leaves out {out_of(left_out)} documents")

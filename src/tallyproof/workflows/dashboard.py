@@ -117,8 +117,10 @@ def _figures(matched: Tally, cer: float | None) -> Row:
 
 
 def _documents(result: Result) -> list[Row]:
+    lists = stability.wrong_lists(result)
     documents = [
         {"name": " ".join([case, *wording.place(locale, None)])}
+        | {"wrong_lists": lists[case, locale, CLEAN]}
         | _figures(stability.matched(readings), stability.mean_cer(readings))
         for (case, locale), by_condition in stability.readings_by_document(result.documents).items()
         if (readings := by_condition.get(CLEAN))
@@ -126,10 +128,11 @@ def _documents(result: Result) -> list[Row]:
     return sorted(documents, key=_standing)
 
 
-def _standing(document: Row) -> tuple[float, float]:
+def _standing(document: Row) -> tuple[float, int, float]:
     """The least accurate first. Only a document with no labelled field goes by its text."""
     cer = document["cer"] or 0
-    return 1 - cer if document["accuracy"] is None else document["accuracy"], -cer
+    share = 1 - cer if document["accuracy"] is None else document["accuracy"]
+    return share, -document["wrong_lists"], -cer
 
 
 def _series(record: RunRecord, result: Result) -> _Series:

@@ -139,8 +139,8 @@ def _notes(rows: Sequence[CaseRow], subject: RunSubject) -> list[str]:
         )
     if bare := sum(card.view not in pictured for row in rows for card in row.cards):
         notes.append(
-            f"It embeds {wording.counted(len(pictured), 'picture')}, failing documents first, "
-            f"and shows {wording.counted(bare, 'document')} without one."
+            f"This report embeds {wording.counted(len(pictured), 'picture')}, failing documents "
+            f"first, and shows {wording.counted(bare, 'document')} without one."
         )
     if len(made.conditions) > 1:
         notes.append(

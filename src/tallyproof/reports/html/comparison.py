@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tallyproof.model.result import Change
+from tallyproof.model.runs import Side
 from tallyproof.model.verdicts import Verdict
 from tallyproof.reports import wording
 from tallyproof.reports.audience import owner
@@ -31,11 +32,7 @@ _VALUES = 30  # of one document
 def tiles(subject: ComparisonSubject) -> list[Tile]:
     if ranking.shown(subject.comparison):
         return []
-    found = [
-        Tile(wording.percent(side.accuracy), "of fields are right in", side.accuracy, side.name)
-        for side in subject.comparison.sides
-        if side.accuracy is not None
-    ]
+    found = [_accuracy(side) for side in subject.comparison.sides if side.accuracy is not None]
     if len(subject.comparison.differences) != 1:
         return found
     (change,) = subject.comparison.differences
@@ -44,6 +41,13 @@ def tiles(subject: ComparisonSubject) -> list[Tile]:
         *_changed(change.broke, "broke", "bad"),
         *_changed(change.fixed, "fixed", "good"),
     ]
+
+
+def _accuracy(side: Side) -> Tile:
+    caption = "of fields are right in"
+    if left := side.metrics and side.metrics.documents_left_out:
+        caption = f"of fields are right, without {wording.counted(left, 'unanswered document')}, in"
+    return Tile(wording.percent(side.accuracy), caption, side.accuracy, side.name)
 
 
 def _changed(changes: Sequence[Change], verb: str, tone: Tone) -> list[Tile]:

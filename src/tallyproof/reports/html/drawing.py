@@ -11,6 +11,9 @@ from tallyproof.reports.html.gallery import Card
 from tallyproof.reports.html.pictures import Box, Picture, Pictures
 from tallyproof.scoring.causes.context import number
 
+_ABSENT = "The label says that the page has no such value."
+_UNPLACED = "The value's place is not known."
+
 
 class Mark(NamedTuple):
     box: Box
@@ -24,6 +27,7 @@ class Drawing(NamedTuple):
     marks: Sequence[Mark]
     outlines: str  # the extractor's boxes, as one SVG path
     window: Box | None = None  # the part to show, if not the first page
+    remark: str = ""  # why a crop has no window
 
 
 class Thumbnail(NamedTuple):
@@ -42,12 +46,25 @@ def cropped(
 ) -> Drawing | None:
     """Around the first label's place, and the place that its answer was taken from."""
     drawing = thumbnail(card, verdicts, made).drawing
-    if not (drawing and drawing.marks):
-        return drawing
-    profile, label = locale_profile(card.call.locale, corpus.profiles), drawing.marks[0].box
+    if not drawing:
+        return None
+    label = drawing.marks[0].box if drawing.marks else _first_row(card, drawing.picture, verdicts)
+    if not label:
+        is_absent = verdicts and all(not verdict.expected for verdict in verdicts)
+        return drawing._replace(remark=_ABSENT if is_absent else _UNPLACED if verdicts else "")
+    profile = locale_profile(card.call.locale, corpus.profiles)
     taken = next((mark.box for mark in drawing.marks if mark.kind == "taken"), label)
+    if any("misread" in verdict.causes for verdict in verdicts):
+        label, taken = taken, label  # the label's place is a copy that was read correctly
     right_to_left = profile is not None and profile.is_right_to_left
     return drawing._replace(window=pictures.crop_with(drawing.picture, label, taken, right_to_left))
+
+
+def _first_row(card: Card, picture: Picture, verdicts: Sequence[Verdict]) -> Box | None:
+    """Of a list that is right, and so has no mark."""
+    rows = tuple(f"{verdict.field}.0." for verdict in verdicts if verdict.correct)
+    cells = (role for role in card.document.printed if role.startswith(rows))
+    return pictures.printed_box(picture, card.document, next(cells, ""))
 
 
 def draw(card: Card, picture: Picture, verdicts: Sequence[Verdict]) -> Drawing:

@@ -131,7 +131,8 @@ def _drawings(verdict: Verdict, card: Card, subject: RunSubject) -> list[tuple[s
         return [("", own)] if own else []
     # They have one layout, so either shows where the other's erased or unfound value belongs.
     window = own.window or other.window
-    return [
-        (CONTROL_EDIT, other._replace(window=window)),
-        (str(card.case.edit), own._replace(window=window)),
-    ]
+    if window:
+        marks = own.marks or [mark._replace(kind="wrong") for mark in other.marks]
+        own = own._replace(window=window, marks=marks, remark="")
+        other = other._replace(window=window, remark="")
+    return [(CONTROL_EDIT, other), (str(card.case.edit), own)]

@@ -33,7 +33,7 @@ def tiles(subject: RunSubject) -> list[Tile]:
     if CLEAN in metrics.cer:
         found.append(Tile(wording.cer(metrics.cer[CLEAN]), "character error rate on clean pages"))
     if misread := accuracy.money_misread(metrics):
-        others = f", in the first of {len(misread)} currencies" if misread[1:] else ""
+        others = f", and {wording.listed(misread[1:], 1)}" if misread[1:] else ""
         found.append(Tile(misread[0], f"of money is misread{others}"))
     if left := metrics.documents_left_out:
         figure = wording.out_of(Tally(left, result.provenance.documents))

@@ -17,6 +17,7 @@ class HeatCell(NamedTuple):
     field: str | None  # None in the cell for all of them
     share: str
     counts: str
+    interval: str
     shade: int
     wrong: int
 
@@ -53,11 +54,9 @@ def _cell(locale: str, field: str | None, tally: Tally | None, repeats: int) -> 
     # The fields of one document fail together, so their sum has no honest binomial interval.
     # Nor are its repeats new evidence.
     documents = Tally(round(tally.count / repeats), round(tally.of / repeats))
-    counts = f"{tally.count}/{tally.of}"
-    if field and (interval := wilson(documents)):
-        low, high = interval
-        counts += f" · {math.floor(low * 100)}–{math.ceil(round(high * 100, 6))}%"
+    counts, interval = f"{tally.count}/{tally.of}", ""
+    if field and (ends := wilson(documents)):
+        interval = f"{math.floor(ends[0] * 100)}–{math.ceil(round(ends[1] * 100, 6))}%"
     shade = sum(tally.share < step for step in _HEAT_STEPS)
-    return HeatCell(
-        locale, field, wording.percent(tally.share), counts, shade, tally.of - tally.count
-    )
+    share, wrong = wording.percent(tally.share), tally.of - tally.count
+    return HeatCell(locale, field, share, counts, interval, shade, wrong)

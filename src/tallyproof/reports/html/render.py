@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -24,6 +25,7 @@ from tallyproof.reports.subjects import ComparisonSubject, RunSubject
 _LIST_ROWS = 20
 _TABLE_ROWS = 200
 _NOTEBOOK_ROWS = 6
+_FRAME, _FINDINGS, _PROBLEMS = 360, 440, 300  # pixels of a notebook's frame, and what these add
 
 
 def run_html(run: JudgedRun, pictures: Pictures) -> str:
@@ -41,12 +43,13 @@ def notebook_html(run: JudgedRun, pictures: Pictures) -> str:
     cited = {card.view for card in cards_of_findings(run)}
     shown = [picture for view, picture in pictures.shown.items() if view in cited]
     screen = page(run_masthead(run), outline.RUN, subject, "notebook", shown)
+    result = run.result
     return render_template(
         "notebook.html",
         masthead=screen.masthead,
         # As Markup, so that its line breaks are not shown as control characters.
         document=Markup.escape(render_template("page.html", page=screen)),
-        tall=bool(run.result.findings or run.result.problems),
+        height=_FRAME + _FINDINGS * bool(result.findings) + _PROBLEMS * bool(result.problems),
         panels=[panel(section) for section in outline.sections(outline.RUN, subject, "notebook")],
     )
 
@@ -74,6 +77,11 @@ def _as_printed(text: str) -> Markup:
     return Markup.escape(directed(blocks.visible(text)))
 
 
+def _breakable(name: str) -> Markup:
+    """A field's name, which may wrap after a dot or an underscore."""
+    return Markup("<wbr>").join(re.split(r"(?<=[._])(?=.)", blocks.visible(name)))
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -85,6 +93,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["as_printed"] = _as_printed
+    environment.filters["breakable"] = _breakable
     script = asset("report.js")
     environment.globals.update(
         style=Markup(asset("theme.css") + asset("report.css")),

@@ -4,6 +4,8 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from tallyproof.model.corpus import Label
 from tallyproof.model.result import Result, SuspectLabel
 from tallyproof.model.runs import JudgedRun
@@ -16,15 +18,20 @@ from tallyproof.reports.sections import misses
 
 
 def queue(result: Result, min_confidence: float, audience: Audience) -> Section:
-    entries: list[Verdict | Waiting] = [*queued(result.verdicts, min_confidence)]
-    entries += queued_unlabelled(result, min_confidence)
-    shown, rest = first(entries, audience.rows, "Entries of review-queue.json")
-    rows = [_row(entry, min_confidence) for entry in shown]
-    table = Table(misses.HEAD, rows, figures=False)
-    return Section("Review queue", [table, *rest] if rows else [])
+    """Failures come first, and the repeats that gave one answer share a row."""
+    alike: dict[object, list[Verdict | Waiting]] = {}
+    for v in sorted(queued(result.verdicts, min_confidence), key=lambda v: v.correct):
+        answer = result.provenance.repeats > 1 and repr((v.got, v.rows, v.confidence))
+        alike.setdefault((v.case, v.locale, v.condition, v.field, answer), []).append(v)
+    groups = list(alike.values())
+    groups.extend([one] for one in queued_unlabelled(result, min_confidence))
+    rows = [_row(group[0], len(group), min_confidence) for group in groups[: audience.rows]]
+    left = [entry for group in groups[audience.rows :] for entry in group]
+    _, rest = first(left, 0, "Entries of review-queue.json")
+    return Section("Review queue", [Table(misses.HEAD, rows, figures=False), *rest] if rows else [])
 
 
-def _row(entry: Verdict | Waiting, min_confidence: float) -> list[Line]:
+def _row(entry: Verdict | Waiting, times: int, min_confidence: float) -> list[Line]:
     one = entry.value if isinstance(entry, Waiting) else entry
     if isinstance(entry, Waiting):
         values = (Span("no label", "faint"), contrasted([entry.value.got])[0])
@@ -34,7 +41,10 @@ def _row(entry: Verdict | Waiting, min_confidence: float) -> list[Line]:
     if is_doubted(one, min_confidence):
         why.append(f"confidence {one.confidence:.3g}")
     reason = "; ".join(why) or "nothing vouches for it"
-    return [misses.document_name(one.call), one.field, *values, reason]
+    name = misses.document_name(one.call)
+    if times > 1:
+        name = [*misses.document_name(replace(one.call, repeat=0)), f", {times} repeats"]
+    return [name, one.field, *values, reason]
 
 
 def without_labels(run: JudgedRun, audience: Audience) -> Section:

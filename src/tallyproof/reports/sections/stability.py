@@ -1,6 +1,6 @@
 """CER and accuracy by condition, and by document."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
@@ -43,25 +43,37 @@ def matched(readings: list[Reading]) -> Tally:
     return Tally(sum(r.correct for r in readings), sum(r.scored for r in readings))
 
 
+def wrong_lists(result: Result) -> Counter[tuple[str, str, str]]:
+    """By case, locale and condition. A reading counts header fields only."""
+    failed = (v for v in result.verdicts if v.rows is not None and not v.correct)
+    return Counter(key[:3] for key in {(v.case, v.locale, v.condition, v.field) for v in failed})
+
+
 def documents(result: Result, audience: Audience) -> Section:
     names, has_cer = result.provenance.conditions, bool(result.metrics.cer)
     # The findings say more of clean generated pages than a count for each would.
     if len(names) == 1 and result.provenance.generated and not has_cer:
         return Section("By document", [])
-    listed = result.documents
+    listed, lists = result.documents, wrong_lists(result)
+
+    def badness(one: Reading) -> float:
+        """A wrong list weighs as much as a wrong field."""
+        wrong = one.scored - one.correct + lists[one.case, one.locale, one.condition]
+        return (one.cer or 0) + wrong / (one.scored or 1)
+
     if audience.brief or (len(names) == 1 and not has_cer):
-        faulty = {(one.case, one.locale) for one in listed if _badness(one)}
+        faulty = {(one.case, one.locale) for one in listed if badness(one)}
         listed = tuple(one for one in listed if (one.case, one.locale) in faulty)
     worst = sorted(
         readings_by_document(listed).items(),
-        key=lambda pair: -sum(_badness(one) for own in pair[1].values() for one in own),
+        key=lambda pair: -sum(badness(one) for own in pair[1].values() for one in own),
     )
     shown, rest = first(worst, audience.rows * (1 if audience.brief else 2), "Better documents")
     several = len(result.provenance.locales) > 1
     rows: list[list[Line]] = [
         [
             [wording.value(audience.name(case)), f" {locale}" if several else ""],
-            *(_cell(readings[name]) for name in names),
+            *(_cell(readings[name], lists[case, locale, name]) for name in names),
         ]
         for (case, locale), readings in shown
     ]
@@ -69,13 +81,11 @@ def documents(result: Result, audience: Audience) -> Section:
     return Section("By document", [key, Table(["document", *names], rows), *rest] if rows else [])
 
 
-def _badness(reading: Reading) -> float:
-    return (reading.cer or 0) + (1 - reading.correct / reading.scored if reading.scored else 0)
-
-
-def _cell(readings: list[Reading]) -> Line:
+def _cell(readings: list[Reading], lists: int) -> Line:
     rate, fields = mean_cer(readings), matched(readings)
     line: list[str | Span] = [] if rate is None else [wording.cer(rate), " " if fields.of else ""]
     if fields.of:
         line.append(Span(f"{fields.count}/{fields.of}", "faint" if fields.share == 1 else "bad"))
+    if lists:
+        line.append(Span(f" and {wording.counted(lists, 'wrong list')}", "bad"))
     return line or wording.NOTHING

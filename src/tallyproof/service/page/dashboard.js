@@ -71,7 +71,9 @@ function drawLatest(latest, runs, byId) {
   for (const name of ["document", ...measures.map((measure) => MEASURES[measure])]) add(head, "th", { scope: "col" }, name);
   for (const one of documents) {
     const row = add(body, "tr");
-    add(row, "td", { title: one.name }, one.name);
+    const name = add(row, "td", { title: one.name }, one.name);
+    // Accuracy counts header fields only.
+    if (one.wrong_lists) add(add(name, "small"), "span", { class: "bad" }, `${one.wrong_lists} wrong list${one.wrong_lists > 1 ? "s" : ""}`);
     for (const measure of measures) {
       const cell = add(row, "td", { class: measure }, one.shown[measure]);
       if (one[measure] == null) continue;
