@@ -1,6 +1,6 @@
 """The one exception family. A message says what is wrong, where, and what to do about it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,14 +58,6 @@ class IncompleteRunError(TallyproofError):
     def __init__(self, message: str, result: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.result = result or {}
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to end a message with, or nothing if no known name is close."""
-    import difflib
-
-    close = difflib.get_close_matches(name, [other for other in known if other != name], n=1)
-    return f" Did you mean {close[0]}?" if close else ""
 
 
 @contextmanager

@@ -230,3 +230,18 @@ def test_a_doubt_stops_a_baseline_check_unless_another_field_broke():
     assert held(truth, with_b(truth, date="03/04/2026")).exit_code == 2
     assert held(truth, with_b(truth, date="04/03/2026")).exit_code == 2
     assert held(truth, with_b(truth, date="03/04/2026", total=950)).exit_code == 1
+
+
+def test_a_sample_must_keep_an_improvement_that_a_full_run_recorded_since():
+    first = Path(run(limit=3).record.sources[0].path).stem
+    faulty = TRUTH | {first: {"total": 0, "items": ROWS}}
+    loose = {"min_field_accuracy": 0.5, "max_money_error_rate": 0.5}
+    accept(run(SIX, faulty, limit=3, **loose))
+    assert held(SIX, faulty, limit=3, **loose).exit_code == 0
+    accept(run(**loose))
+    assert held(limit=3, **loose).exit_code == 0
+    again = held(SIX, faulty, limit=3, **loose)
+    assert (again.exit_code, len(again.result.baseline.broke)) == (1, 1)
+    assert tallyproof("compare", BASELINE, "latest", "--fail-on-regression").code == 1
+    accept(run(SIX, faulty, **loose), accept_regression=True)
+    assert held(SIX, faulty, limit=3, **loose).exit_code == 0

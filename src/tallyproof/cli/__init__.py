@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from tallyproof.cli.exits import run_command_line
-from tallyproof.errors import did_you_mean
+from tallyproof.phrases import did_you_mean
 from tallyproof.version import __version__
 
 # Each command's module and its line in --help, in the order in which a newcomer needs them.

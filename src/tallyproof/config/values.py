@@ -10,10 +10,11 @@ import msgspec
 
 from tallyproof.config.options import OPTIONS, Option, options_in
 from tallyproof.credentials import nested_credential, refuse_credential, written_credential
-from tallyproof.errors import KeywordError, UsageError, did_you_mean
+from tallyproof.errors import KeywordError, UsageError
 from tallyproof.extractors.registry import kind_of, options_from
 from tallyproof.model.codec import exact
 from tallyproof.model.settings import Group
+from tallyproof.phrases import did_you_mean
 from tallyproof.schema.overrides import read_overrides
 from tallyproof.schema.schema import Schema
 

@@ -16,6 +16,7 @@ from tallyproof.corpus.readers.raw_case import NamesNoDocument, RawCase
 from tallyproof.corpus.readers.text import read_json
 from tallyproof.errors import DataError
 from tallyproof.labels import Remarks
+from tallyproof.phrases import listed
 
 FileId = tuple[int, int] | str
 
@@ -124,6 +125,5 @@ def _is_about_something_else(path: Path) -> bool:
     return "schema_version" in content or is_schema or is_mapping
 
 
-def listed(lists: list[FoundList]) -> str:
-    names = [found.names[0] for found in lists]
-    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+def list_names(lists: list[FoundList]) -> str:
+    return listed([found.names[0] for found in lists], 5)

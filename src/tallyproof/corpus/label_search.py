@@ -11,7 +11,7 @@ from tallyproof.corpus.folder_contents import (
     file_id,
     file_ids,
     find_lists,
-    listed,
+    list_names,
     named_after_documents,
 )
 from tallyproof.corpus.matching import unopened_files
@@ -97,7 +97,7 @@ class LabelSearch:
         if len(contents.lists) > 1:
             raise UsageError(
                 f"{folder.root} has several files that may hold its labels: "
-                f"{listed(contents.lists)}. Choose one, such as "
+                f"{list_names(contents.lists)}. Choose one, such as "
                 f"--labels {folder.root / contents.lists[0].names[0]}."
             )
         for found in contents.lists:

@@ -11,13 +11,14 @@ from tallyproof.corpus.documents import SUPPORTED
 from tallyproof.corpus.preflight import Checked, check_documents, name_cases, note_duplicates
 from tallyproof.corpus.readers.raw_case import RawCase
 from tallyproof.corpus.sources import read_source
-from tallyproof.errors import DataError, UsageError, did_you_mean
+from tallyproof.errors import DataError, UsageError
 from tallyproof.labels import Remarks, read_labels
 from tallyproof.locales import locale_profile
 from tallyproof.model.corpus import NO_LOCALE, Case, Corpus, Document, Field
 from tallyproof.model.decisions import Decisions
 from tallyproof.model.field_settings import FieldSetting
 from tallyproof.model.settings import Settings
+from tallyproof.phrases import did_you_mean
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.schema import Schema
 

@@ -13,6 +13,7 @@ from tallyproof.errors import DataError
 from tallyproof.imaging.opening import verified
 from tallyproof.labels import Remarks
 from tallyproof.model.codec import digest
+from tallyproof.phrases import listed
 
 _BATCH = 16  # files a task: a future for each would cost as much as a small file's check
 _MAX_THREADS = 8  # each may hold a decoded page
@@ -109,8 +110,7 @@ def note_duplicates(entries: list[RawCase], checked: dict[str, Checked], remarks
         groups[sha256, frozenset(entry.pages or range(1, page_count + 1))].append(entry)
     for group in groups.values():
         if len(group) > 1:
-            names = [f"{e.path} (case {e.id})" if e.split or e.pages else e.path for e in group[:5]]
-            more = f" and {len(group) - 5:,} more" if len(group) > 5 else ""
+            names = [f"{e.path} (case {e.id})" if e.split or e.pages else e.path for e in group]
             differ = any(e.labels.expected != group[0].labels.expected for e in group)
             ending = "Their labels differ" if differ else "Each is counted"
-            remarks.notes.append(f"Duplicate files: {', '.join(names)}{more}. {ending}.")
+            remarks.notes.append(f"Duplicate files: {listed(names, 5)}. {ending}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tallyproof.corpus.documents import DocumentFolder, path_key, without_suffix
-from tallyproof.corpus.folder_contents import find_lists, listed, named_after_documents
+from tallyproof.corpus.folder_contents import find_lists, list_names, named_after_documents
 from tallyproof.corpus.named_documents import NamedDocuments
 from tallyproof.corpus.readers.context import Context, Declared
 from tallyproof.corpus.readers.lists import read_list
@@ -99,7 +99,9 @@ def _read(path: Path, context: Context) -> list[SavedAnswer]:
     elif names := named_after_documents(folder := DocumentFolder(path), context):
         return [SavedAnswer(without_suffix(name), name, path / name) for name in names]
     elif len(lists := find_lists(folder, context, ()).lists) > 1:
-        raise DataError(f"{path} holds several lists: {listed(lists)}. Give saved: one of them.")
+        raise DataError(
+            f"{path} holds several lists: {list_names(lists)}. Give saved: one of them."
+        )
     else:
         entries = [entry for found in lists for entry in found.entries]
         for found in lists:

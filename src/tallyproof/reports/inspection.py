@@ -9,6 +9,7 @@ from rich.console import Console
 from tallyproof.model.codec import as_json_values
 from tallyproof.model.corpus import CONVENTIONS, NO_LOCALE, Case, Corpus, Field
 from tallyproof.model.result import SCHEMA_VERSION
+from tallyproof.phrases import listed
 from tallyproof.reports.blocks import (
     Block,
     Item,
@@ -21,7 +22,7 @@ from tallyproof.reports.blocks import (
     note,
 )
 from tallyproof.reports.terminal import print_sections
-from tallyproof.reports.wording import clipped, counted, listed
+from tallyproof.reports.wording import clipped, counted
 from tallyproof.schema.types import type_of
 
 _CASES = 20

@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from tallyproof.model.probes import Failures, ProbeResult, ProofPage, ProvenFinding
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Block, Item, Line, Paragraph, Section, Span, note, plain
 from tallyproof.reports.fitting import Offer
@@ -80,7 +81,7 @@ def reason(result: ProbeResult) -> str:
     if result.noise:
         parts.append(f"{wording.counted(result.noise, 'failure')} counted as noise")
     if result.unsupported:
-        parts.append(f"left out: {wording.listed([one.what for one in result.unsupported])}")
+        parts.append(f"left out: {listed([one.what for one in result.unsupported])}")
     return "; ".join(parts)
 
 
@@ -115,13 +116,13 @@ def other_sections(result: ProbeResult, *, public: bool = False) -> list[Section
 
 def facts(failures: Failures) -> list[str]:
     return [
-        wording.listed(failures.locales),
+        listed(failures.locales),
         f"{failures.count:,} of {failures.of:,} {failures.subject}",
     ]
 
 
 def meaning(failures: Failures) -> str:
-    fields = f" ({wording.listed(failures.fields)})" if failures.fields else ""
+    fields = f" ({listed(failures.fields)})" if failures.fields else ""
     return failures.meaning + fields
 
 
@@ -132,7 +133,7 @@ def failing(finding: ProvenFinding) -> str:
 
 def passing(finding: ProvenFinding) -> str:
     features = [_FEATURES.get(name, name) for name in finding.caused_by]
-    said = f"passes without {wording.listed(features)}"
+    said = f"passes without {listed(features)}"
     right, pages = finding.right_with_cause, finding.pages_with_cause
     if right and 2 * right >= pages:
         return f"{said} (not the whole cause: {right} of {pages} pages with that were right)"
@@ -174,7 +175,7 @@ def _covered(result: ProbeResult) -> list[Block]:
     blocks: list[Block] = [
         Item(
             f"{axis}: {one.covered} of {one.of}",
-            [Span(f"not {wording.listed(one.missing)}", "warn")] if one.missing else [],
+            [Span(f"not {listed(one.missing)}", "warn")] if one.missing else [],
         )
         for axis, one in result.coverage.items()
         if one.of

@@ -12,6 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from tallyproof.model.runs import ComparisonRecord, JudgedRun
+from tallyproof.phrases import listed
 from tallyproof.reports import outline, wording
 from tallyproof.reports.audience import owner
 from tallyproof.reports.blocks import Item, Line, Paragraph, Section, Span, Table, Tone, spans
@@ -88,7 +89,7 @@ def print_report(
     print_sections(sections, console)
     if left_out and (sections or written):
         console.print()
-        names = wording.clipped(wording.listed(left_out, 4), max(console.width - len(_MORE), 20))
+        names = wording.clipped(listed(left_out, 4), max(console.width - len(_MORE), 20))
         _print_line(Span(_MORE.format(names), "faint"), 0, console)
     print_sections([files], console)
 

@@ -6,6 +6,7 @@ from tallyproof.model.answers import CLEAN
 from tallyproof.model.corpus import NO_LOCALE
 from tallyproof.model.result import Change, Difference, Finding, Gate, Result, Tally
 from tallyproof.model.runs import ComparisonRecord
+from tallyproof.phrases import listed
 from tallyproof.reports.blocks import Span, Tone
 
 NOTHING = "–"
@@ -85,12 +86,6 @@ def with_share(tally: Tally) -> str:
 def total(tallies: Iterable[Tally]) -> Tally:
     parts = list(tallies)
     return Tally(sum(part.count for part in parts), sum(part.of for part in parts))
-
-
-def listed(names: Sequence[str], limit: int = 6) -> str:
-    if len(names) <= limit + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def spoken(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tallyproof.model.answers import Answer, Call, Failure
+from tallyproof.phrases import listed
 from tallyproof.runs.files import write_private
 
 _NAMED_CALLS = 3
@@ -23,6 +24,7 @@ def save_failure_log(path: Path, answers: Iterable[Answer]) -> None:
 
 
 def _entry(failure: Failure, calls: list[Call]) -> str:
-    names = [f"{call.case} ({call.locale}, {call.condition})" for call in calls[:_NAMED_CALLS]]
-    more = f" and {len(calls) - len(names)} more" * (len(calls) > len(names))
-    return f"== {failure.kind}: {', '.join(names)}{more}\n{failure.message}\n\n{failure.detail}\n"
+    names = [f"{call.case} ({call.locale}, {call.condition})" for call in calls]
+    return (
+        f"== {failure.kind}: {listed(names, _NAMED_CALLS)}\n{failure.message}\n\n{failure.detail}\n"
+    )

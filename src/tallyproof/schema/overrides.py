@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 
-from tallyproof.errors import UsageError, did_you_mean
+from tallyproof.errors import UsageError
 from tallyproof.model.codec import exact
 from tallyproof.model.corpus import Field, Matcher
 from tallyproof.model.field_settings import FieldSetting
+from tallyproof.phrases import did_you_mean
 from tallyproof.schema.equality import CONTAINS, EXACT
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.types import TYPES, type_of

@@ -119,13 +119,15 @@ def _columns(
         yield from _columns((*path, column), inner, suspects_only)
     if field.has_rows or field.match == EXACT:
         return
-    if type_of(field).holds_values:
+    if holds_values := type_of(field).holds_values:
         path = (*path[:-1], element_of(field))
     if (type_ := type_of(path[-1])).is_day or type_.is_number:
+        given = [row[field.name] for row in rows]
         values = [
             value
-            for row in rows
-            for value in row[field.name].parts or (row[field.name],)
+            for value in (
+                [p for one in given for p in one.parts or (one,)] if holds_values else given
+            )
             if type(text := value.given) is str
             if not suspects_only or value.printed_form or "%" in text or text[-4:-3] == "."
         ]

@@ -131,7 +131,7 @@ def _resumed(before: dict[str, Any], record: RunRecord, *, more: bool) -> RunRec
     if not (changed := [key for key in keys if before["sent"][key] != sent.get(key)]):
         return record
     problem = (
-        f"The service now takes another {listed(changed)} than for this run's earlier answers, so "
+        f"The service now takes another {joined(changed)} than for this run's earlier answers, so "
         "they are not all made alike. Start a new run."
     )
     observed = record.observed | {"sent_earlier": [before["sent"]]}
@@ -172,7 +172,7 @@ def _checked(record: RunRecord, executor: Executor, *, finished: bool) -> RunRec
     except TallyproofError:
         return replace(record, finished=None)
     changes = provenance.identity_changes(record.extractor, after)
-    problem = f"The extractor's {listed(changes)} changed during the run. Start a new one."
+    problem = f"The extractor's {joined(changes)} changed during the run. Start a new one."
     return replace(
         record,
         finished=store.now() if finished else None,
@@ -181,5 +181,5 @@ def _checked(record: RunRecord, executor: Executor, *, finished: bool) -> RunRec
     )
 
 
-def listed(names: list[str]) -> str:
+def joined(names: list[str]) -> str:
     return " and ".join(name.replace("_", " ") for name in names)

@@ -138,7 +138,7 @@ def _find(
         if against is None or len(entries) == 1:
             return entries[-1]
         run, other = (against, against.entry) if isinstance(against, Run) else (None, against)
-        # What the entry in force did not measure may be worse than an earlier one.
+        # The run may be worse than another entry than the one in force.
         checked = hold_to(entries, other, run, file, anywhere=True) if other.complete else None
         if checked and checked.difference:
             return next(one for one in entries if name_of(one) == checked.difference.reference)

@@ -11,6 +11,7 @@ from tallyproof.model.answers import CLEAN
 from tallyproof.model.codec import digest
 from tallyproof.model.result import Result, Tally
 from tallyproof.model.runs import RunRecord
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.sections import accuracy, stability
 from tallyproof.runs.files import is_locked
@@ -167,7 +168,7 @@ def _trends(summaries: list[_Summary]) -> list[Row]:
 def _trend(rows: list[Row], seen: Counter[str]) -> Row:
     last = rows[-1]
     name = f"{last['extractor']} on {last['corpus']}"
-    scope = [wording.counted(last["documents"], "document"), wording.listed(last["fields"])]
+    scope = [wording.counted(last["documents"], "document"), listed(last["fields"])]
     title = " · ".join([name, *scope])
     if seen[title]:
         scope.append("with other documents, labels or scoring rules than above")

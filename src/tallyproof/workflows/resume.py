@@ -17,7 +17,7 @@ from tallyproof.runs import provenance
 from tallyproof.runs.files import locked
 from tallyproof.runs.run import Run
 from tallyproof.workflows import unused_flags
-from tallyproof.workflows.calls import gpu_sampler, listed, make_calls
+from tallyproof.workflows.calls import gpu_sampler, joined, make_calls
 from tallyproof.workflows.corrections import corrected
 from tallyproof.workflows.repeats import repeat_if_unsure
 from tallyproof.workflows.save_result import Judged, save_result
@@ -76,7 +76,7 @@ def refuse_another(before: Description, now: Description) -> None:
     allowed = provenance.with_higher_token_limits(before, now)
     if changes := provenance.identity_changes(allowed, now):
         raise DataError(
-            f"The extractor is not the one that began this run: its {listed(changes)} changed. "
+            f"The extractor is not the one that began this run: its {joined(changes)} changed. "
             "Once a call has succeeded, only a token limit may change, and only upwards. "
             "Restore it, or start a new run."
         )

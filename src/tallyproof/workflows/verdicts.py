@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ def hold_to(
 
     With `anywhere`, another environment's entries count for what this one's do not measure.
     """
-    from tallyproof.judging.compare import baselines, earlier  # loads numpy
+    from tallyproof.judging.compare import baselines, other_entries  # loads numpy
 
     name = file.name if file.is_absolute() else file.as_posix()
     in_force = baselines.entry_in_force(entry, entries)
@@ -85,9 +86,11 @@ def hold_to(
     def is_elsewhere(other: Entry) -> bool:
         return baselines.environment(other.provenance) != baselines.environment(entry.provenance)
 
-    others = [one for one in reversed(entries) if anywhere or not is_elsewhere(one)]
-    others = sorted((one for one in others if one.id != in_force.id), key=is_elsewhere)
-    return earlier.check_with_others(entry, in_force, others, check)
+    here = [one for one in reversed(entries) if not is_elsewhere(one)]
+    newer = list(takewhile(lambda one: one.id != in_force.id, here))
+    rest = [*here[len(newer) :], *(filter(is_elsewhere, reversed(entries)) if anywhere else ())]
+    older = [one for one in rest if one.id != in_force.id]
+    return other_entries.check_with_others(entry, in_force, newer, older, check)
 
 
 def read_like(reference: Entry, entry: Entry, run: Run) -> Entry:

@@ -8,6 +8,7 @@ from tallyproof.model.answers import Answer
 from tallyproof.model.codec import encode
 from tallyproof.model.result import Result
 from tallyproof.model.verdicts import RowPair, Verdict
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Span
 from tallyproof.reports.faults import Faults, Where, where
@@ -117,7 +118,7 @@ def _filters(result: Result, faults: Faults) -> list[Filter]:
     causes = sorted({cause for verdict in result.verdicts for cause in verdict.causes})
     findings = [(BROKE, "what broke")] if faults.breaks else []
     findings += [
-        (str(number), f"{found.title} ({wording.listed(found.fields, 1)})")
+        (str(number), f"{found.title} ({listed(found.fields, 1)})")
         for number, found, *_ in faults.every
     ]
     axes = {"locale": made.locales, "condition": made.conditions, "field": list(fields)}

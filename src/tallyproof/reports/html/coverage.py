@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tallyproof.judging.review_thresholds import Curve, Point, curves
 from tallyproof.model.corpus import Corpus
 from tallyproof.model.result import Result, Tally, Threshold
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Span
 from tallyproof.reports.sections import thresholds as words
@@ -54,7 +55,7 @@ def coverage(result: Result, corpus: Corpus, min_confidence: float) -> Coverage 
     ]
     blank = [name for name in names if not every[name].points]
     notes = [
-        f"Nothing can be approved for {wording.listed(blank)}: that takes labels, and answers with"
+        f"Nothing can be approved for {listed(blank)}: that takes labels, and answers with"
         " a value and a confidence."
     ] * bool(blank)
     if len(drawn) > _MAX_CHARTS:

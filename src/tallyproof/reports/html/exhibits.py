@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tallyproof.model.corpus import CONTROL_EDIT
 from tallyproof.model.result import Example
 from tallyproof.model.verdicts import Verdict
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Block, Line, Table, first, spans
 from tallyproof.reports.faults import Break, Fault, example_of
@@ -84,7 +85,7 @@ def _of_fault(fault: Fault, subject: RunSubject) -> Exhibit:
     finding = fault.finding
     example = Example(example_of(finding), finding.example.printed)
     return _exhibit(example, finding.title, finding.meaning, subject)._replace(
-        fields=wording.listed(finding.fields, 1),
+        fields=listed(finding.fields, 1),
         facts=breaks.facts(fault),
         finding=str(fault.number),
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tallyproof.model.answers import CLEAN
 from tallyproof.model.result import Gate, Result, Tally
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.blocks import Tone
 from tallyproof.reports.sections import accuracy, status
@@ -33,7 +34,7 @@ def tiles(subject: RunSubject) -> list[Tile]:
     if CLEAN in metrics.cer:
         found.append(Tile(wording.cer(metrics.cer[CLEAN]), "character error rate on clean pages"))
     if misread := accuracy.money_misread(metrics):
-        others = f", and {wording.listed(misread[1:], 1)}" if misread[1:] else ""
+        others = f", and {listed(misread[1:], 1)}" if misread[1:] else ""
         found.append(Tile(misread[0], f"of money is misread{others}"))
     if left := metrics.documents_left_out:
         figure = wording.out_of(Tally(left, result.provenance.documents))

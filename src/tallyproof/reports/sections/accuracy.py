@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from tallyproof.locales import currency_decimals
 from tallyproof.model.result import Metrics, Result, Tally
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import (
@@ -144,7 +145,7 @@ def _telling(
     share = {name: wording.total(row.values()) for name, row in grid.items()}
     perfect = [name for name in grid if share[name].count == share[name].of]
     faulty = [name for name in grid if share[name].count < share[name].of]
-    named = wording.listed(perfect, audience.rows if audience.brief else 60)
+    named = listed(perfect, audience.rows if audience.brief else 60)
     notes: list[Block] = [note(f"{lead} {named}.")] if perfect else []
     if not audience.brief:
         return faulty, notes

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tallyproof.model.result import Difference
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Block, Item, Line, Paragraph, Section, Span, first, note
@@ -28,7 +29,7 @@ def broke(against: Difference | None, breaks: Sequence[Break], audience: Audienc
     causes = Counter(one.cause for one in breaks).most_common()
     tally = [f"{wording.spoken(cause)} {number:,}" for cause, number in causes]
     lead = Span(count(against), "bad" if against.regression else "warn")
-    summary = Paragraph([lead, f" · {wording.listed(tally, 4)}" if breaks[1:] else ""])
+    summary = Paragraph([lead, f" · {listed(tally, 4)}" if breaks[1:] else ""])
     return Section(title(against), [summary, *(_item(one, audience) for one in shown), *rest])
 
 
@@ -44,7 +45,7 @@ def _item(one: Break, audience: Audience) -> Item:
 
 
 def name(one: Break) -> str:
-    return wording.listed([change.field for change in one.changes], 2)
+    return listed([change.field for change in one.changes], 2)
 
 
 def accepted(faults: Sequence[Fault], audience: Audience) -> Section:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tallyproof.judging.intervals import ALPHA
 from tallyproof.model.result import Change, Difference, Result, Slice, Tally, Unshared
 from tallyproof.model.runs import ComparisonRecord, JudgedRun, Side
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience, owner
 from tallyproof.reports.blocks import (
@@ -217,8 +218,8 @@ def unshared(difference: Difference, audience: Audience) -> list[Block]:
     for word, things in kinds.items():
         names = list(dict.fromkeys(_unshared_name(thing, audience) for thing in things))
         if names:
-            listed = Span(wording.listed(names, max(audience.rows // 2, 1)), "value")
-            blocks.append(Item([Span(word, "warn"), ", so not compared: ", listed]))
+            shown = Span(listed(names, max(audience.rows // 2, 1)), "value")
+            blocks.append(Item([Span(word, "warn"), ", so not compared: ", shown]))
     return blocks
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tallyproof.model.result import Finding, Gate, Offender, Result
 from tallyproof.model.runs import JudgedRun
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Block, Item, Line, Section, Span, first, spans
@@ -46,16 +47,12 @@ def cautions(run: JudgedRun, audience: Audience) -> Section:
         blocks.append(Item([Span("--limit", "warn"), f": this is a sample of {drawn}"]))
     if run.result.renamed:
         pairs = [f"{other} for {name}" for name, other in run.result.renamed.items()]
-        blocks.append(
-            Item([Span("other names", "warn"), f": the answers have {wording.listed(pairs)}"])
-        )
+        blocks.append(Item([Span("other names", "warn"), f": the answers have {listed(pairs)}"]))
     blocks += pages.unread(run.result.pages, run.settings.max_pages_read)
     if audience.sees_values:
         blocks += _set_aside(run.corpus.set_aside, audience)
         if run.corpus.not_fields:
-            blocks.append(
-                Item([Span("not scored", "warn"), f": {wording.listed(run.corpus.not_fields)}"])
-            )
+            blocks.append(Item([Span("not scored", "warn"), f": {listed(run.corpus.not_fields)}"]))
         blocks += [*_label_cautions(run.corpus.notes), *_machine_cautions(run.record.observed)]
     return Section("Read with care", blocks)
 
@@ -92,7 +89,7 @@ def findings(every: Sequence[Finding], audience: Audience) -> Section:
 
 def _finding(finding: Finding, audience: Audience) -> Item:
     facts = (f" · {fact}" for fact in wording.finding_facts(finding))
-    meaning = Span(f"{finding.meaning} ({wording.listed(finding.fields)})", "faint")
+    meaning = Span(f"{finding.meaning} ({listed(finding.fields)})", "faint")
     details = [_example(finding), meaning] if audience.sees_values else [meaning]
     if audience.sees_values and (seen := misses.page_note(finding.example.verdict)):
         details.insert(1, Span(seen, "value"))
@@ -114,7 +111,7 @@ def errors(result: Result, audience: Audience) -> Section:
         if audience.sees_values:
             details.append(Span(wording.clipped(group.message, _MESSAGE_LENGTH), "value"))
             cases = list(dict.fromkeys(call.case for call in group.calls))
-            details.append(["in ", Span(wording.listed(cases, 4), "value")] if cases else "")
+            details.append(["in ", Span(listed(cases, 4), "value")] if cases else "")
         fate = " · scored as wrong" if group.scored else " · not scored"
         blocks.append(Item([Span(group.summary, "warn"), fate], details))
     return Section("Failed calls", [*blocks, *rest])

@@ -2,6 +2,7 @@
 
 from tallyproof.judging.review_thresholds import WHOLE_DOCUMENTS
 from tallyproof.model.result import Result, Tally, Threshold
+from tallyproof.phrases import listed
 from tallyproof.reports import wording
 from tallyproof.reports.audience import Audience
 from tallyproof.reports.blocks import Item, Line, Section, Span, Table, first, note
@@ -29,7 +30,7 @@ def thresholds(result: Result, audience: Audience) -> Section:
             *([Table(_HEAD, rows)] if rows else []),
             *rest,
             *(
-                Item([Span(f"None for {wording.listed(by_reason[why])}", "warn"), f": {why}."])
+                Item([Span(f"None for {listed(by_reason[why])}", "warn"), f": {why}."])
                 for why in reasons
             ),
             *others,

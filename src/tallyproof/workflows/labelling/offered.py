@@ -10,7 +10,7 @@ from tallyproof.labels.decided import typed_fields, with_more
 from tallyproof.model.corpus import FIELDS, Corpus, Field
 from tallyproof.model.decisions import Decisions
 from tallyproof.model.settings import Settings
-from tallyproof.reports.wording import listed
+from tallyproof.phrases import listed
 from tallyproof.runs.run import Run
 from tallyproof.runs.unasked import Given
 from tallyproof.schema.names import usual_fields, usual_meaning

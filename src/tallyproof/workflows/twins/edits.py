@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tallyproof.errors import NoTwin, UsageError, did_you_mean
+from tallyproof.errors import NoTwin, UsageError
 from tallyproof.locales import get_profile
 from tallyproof.model.corpus import CONTROL_EDIT, Corpus, Field
 from tallyproof.model.pages import Place
 from tallyproof.pages.fitting import Change
+from tallyproof.phrases import did_you_mean
 from tallyproof.schema.schema import Schema
 from tallyproof.schema.types import type_of
 from tallyproof.workflows.twins import amounts, dates

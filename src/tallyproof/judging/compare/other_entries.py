@@ -1,6 +1,7 @@
-"""Holding what the entry in force did not measure to the newest entry that did.
+"""Holding each value to the newest entry that measured it, beside the entry in force.
 
-Else it would lower the bar to record a run of fewer fields, documents or conditions.
+Else it would lower the bar to record a run of fewer fields, documents or conditions, and a
+sample could lose an improvement that a full run has recorded since.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -16,22 +17,27 @@ from tallyproof.model.result import Unshared
 
 
 def check_with_others(
-    run: Entry, in_force: Entry, others: Sequence[Entry], check: Callable[[Entry], BaselineCheck]
+    run: Entry,
+    in_force: Entry,
+    newer: Sequence[Entry],
+    older: Sequence[Entry],
+    check: Callable[[Entry], BaselineCheck],
 ) -> BaselineCheck:
-    """`others` come in the order of their claim. `check` holds the run to one entry."""
+    """The entries come in the order of their claim. `check` holds the run to one entry."""
     checked = check(in_force)
-    if not (others and checked.difference and checked.difference.new):
+    if not (checked.difference and (newer or (older and checked.difference.new))):
         return checked
-    new = left = _places(run, run) - _places(in_force, run)
-    for entry in (aligned(entry, run) for entry in others):
+    left = _places(run, run)
+    new = left - _places(in_force, run)
+    for number, entry in enumerate(aligned(entry, run) for entry in (*newer, *older)):
         if entry.text_only != run.text_only or sharing.may_hide_relabelling(entry, run):
             continue
-        if own := left & _places(entry, run):
+        if own := (left if number < len(newer) else left & new) & _places(entry, run):
             answers = tuple(_only(answer, own) for answer in entry.answers)
             checked = _joined(checked, check(replace(entry, answers=answers)), entry)
             left = left - own
     assert checked.difference
-    judged = _named(new) - _named(left)
+    judged = _named(new) - _named(new & left)
     still_new = tuple(one for one in checked.difference.new if one not in judged)
     return checked._replace(difference=replace(checked.difference, new=still_new))
 
@@ -94,7 +100,7 @@ def _joined(first: BaselineCheck, other: BaselineCheck, entry: Entry) -> Baselin
     shown = first.difference
     if other.worse and not shown.regression:
         shown = replace(other.difference, new=shown.new, gone=shown.gone)
-    note = f"What the entry in force did not measure is held to baseline entry {entry.id}."
+    note = f"Some values are held to baseline entry {entry.id}, the newest that measured them."
     problems = first.problems + (other.problems if other.worse else ())
     return BaselineCheck(
         tuple(gates.values()),

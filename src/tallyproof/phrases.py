@@ -1,0 +1,17 @@
+"""Pieces of sentences that messages in every layer share."""
+
+from collections.abc import Iterable, Sequence
+
+
+def listed(names: Sequence[str], limit: int = 6) -> str:
+    if len(names) <= limit + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to end a message with, or nothing if no known name is close."""
+    import difflib
+
+    close = difflib.get_close_matches(name, [other for other in known if other != name], n=1)
+    return f" Did you mean {close[0]}?" if close else ""
