@@ -87,15 +87,18 @@ def _ocr(
     yield Row(
         work, peer, *seconds, target, f"clean CER {cer:.3f}, peer {float(printed['theirs']):.3f}"
     )
+    if "--degrade" in extractor:  # the peer does not read pages again to name causes
+        alone = timed("ours", *TALLYPROOF, "run", receipts, *extractor, "--max-pages-read", 0)
+        yield Row("the same, no pages read", peer, alone(), seconds[1], target)
 
 
 def tesseract(options, folder) -> Iterator[Row]:
     extractor = ["--extractor", "tesseract", "--degrade", "standard"]
-    return _ocr(options, folder, extractor, "pytesseract", "receipts × 6, tesseract", 4)
+    return _ocr(options, folder, extractor, "pytesseract", "receipts × 6, tesseract", 5.2)
 
 
 def ocr(options, folder) -> Iterator[Row]:
-    return _ocr(options, folder, ["--extractor", "ocr"], "rapidocr", "receipts, ocr", 3)
+    return _ocr(options, folder, ["--extractor", "ocr"], "rapidocr", "receipts, ocr", 3.1)
 
 
 def scoring_pair(rng: random.Random, rows: int) -> tuple[dict, dict]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from tallyproof.schema.keys import field_key
 
 LISTS = (list, tuple)
 NESTED = (dict, *LISTS)
+_FLAT = {str, int, float, Decimal, NoneType}  # quicker to tell than that a value is not nested
 _ALIAS_COLUMN = re.compile(r"(.+?)[._ ]?alias(?:es)?")
 _BETWEEN_VALUES = re.compile(r"\s*[;|\n]\s*")
 
@@ -74,7 +76,7 @@ def is_too_deep(values: Mapping[str, Any]) -> bool:
             member
             for nested in level
             for member in (nested if isinstance(nested, LISTS) else nested.values())
-            if isinstance(member, NESTED)
+            if type(member) not in _FLAT and isinstance(member, NESTED)
         ]
         if not level:
             return False
@@ -116,7 +118,7 @@ def _leaves(column: Column, stated: Stated, remarks: Remarks) -> list[Column]:
     """The fields that one name stands for: itself, a list, or an object's members."""
     form, declared = stated.type_of(column), stated.members.get(field_key(column.name), [])
     is_plain = form not in (ROWS, LIST) and not declared
-    if is_plain and not [c for c in column.cells if isinstance(c.value, NESTED)]:
+    if is_plain and {type(cell.value) for cell in column.cells} <= _FLAT:
         return [column]
     column.cells = [_unwrapped(cell, form == ROWS) for cell in column.cells]
     values = [cell.value for cell in column.cells if cell.value is not None]

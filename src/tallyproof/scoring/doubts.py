@@ -114,21 +114,21 @@ def _columns(
 ) -> Iterator[tuple[_Path, list[Value]]]:
     """The dates and figures that were given for a field, or for each of its columns."""
     field = path[-1]
-    for column in field.columns:
-        inner = [p for row in rows for p in row[column.name].parts] if column.has_rows else rows
-        yield from _columns((*path, column), inner, suspects_only)
-    if field.has_rows or field.match == EXACT:
+    if field.has_rows:
+        for column in field.columns:
+            inner = [p for row in rows for p in row[column.name].parts] if column.has_rows else rows
+            yield from _columns((*path, column), inner, suspects_only)
         return
-    if holds_values := type_of(field).holds_values:
+    type_, name = type_of(field), field.name
+    if type_.holds_values:
         path = (*path[:-1], element_of(field))
-    if (type_ := type_of(path[-1])).is_day or type_.is_number:
-        given = [row[field.name] for row in rows]
+        type_ = type_of(path[-1])
+        rows = [{name: part} for row in rows for part in row[name].parts or (row[name],)]
+    if (type_.is_day or type_.is_number) and field.match != EXACT:
         values = [
             value
-            for value in (
-                [p for one in given for p in one.parts or (one,)] if holds_values else given
-            )
-            if type(text := value.given) is str
+            for row in rows
+            if type(text := (value := row[name]).given) is str
             if not suspects_only or value.printed_form or "%" in text or text[-4:-3] == "."
         ]
         if values:
