@@ -232,6 +232,18 @@ def test_a_doubt_stops_a_baseline_check_unless_another_field_broke():
     assert held(truth, with_b(truth, date="03/04/2026", total=950)).exit_code == 1
 
 
+def test_what_broke_against_each_entry_is_listed_and_counted_and_none_is_called_accepted():
+    truth = {name: {"total": f"{n}.50", "merchant": name} for n, name in enumerate("abcdef", 1)}
+    full, totals = accept(run(truth, truth)), accept(run(truth, truth, fields=["total"]))
+    worse = held(truth, with_b(truth, total=950, merchant="Another"))
+    assert {change.field for change in worse.result.baseline.broke} == {"total", "merchant"}
+    gate = next(gate for gate in worse.gates if gate.name == "baseline_fields")
+    assert (gate.measured, len(gate.offenders)) == (2, 2)
+    shown = tallyproof("rescore", worse.id, "--verbose").out
+    assert f"2 fields that baseline {totals.id} or baseline {full.id} had right" in shown
+    assert "Accepted faults" not in shown
+
+
 def test_a_sample_must_keep_an_improvement_that_a_full_run_recorded_since():
     first = Path(run(limit=3).record.sources[0].path).stem
     faulty = TRUTH | {first: {"total": 0, "items": ROWS}}

@@ -161,6 +161,7 @@ class Change(Record, frozen=True):
     causes: tuple[str, ...]
     rows_of: str | None = None  # the list, where `field` names one of its rows or cells
     row: int | None = None  # labelled rows count from 1, and invented ones from -1
+    reference: str | None = None  # the baseline entry that had it right, if not the difference's
 
 
 class Slice(Record, frozen=True, kw_only=True):

@@ -50,8 +50,8 @@ def difference(shared: Shared, entries: tuple[Entry, Entry], names: tuple[str, s
         slices=tuple(_slice(parts, n, test, n in ruling.slices) for n in range(len(parts.keys))),
         broke=broke,
         fixed=fixed,
-        broke_by_cause=_by_cause(broke),
-        fixed_by_cause=_by_cause(fixed),
+        broke_by_cause=by_cause(broke),
+        fixed_by_cause=by_cause(fixed),
         notes=(),
         new=shared.new,
         relabelled=shared.relabelled,
@@ -104,7 +104,7 @@ def _changes(places: list[Place], pairs: Pairs, why: Causes) -> tuple[Change, ..
     )
 
 
-def _by_cause(changes: tuple[Change, ...]) -> dict[str, int]:
+def by_cause(changes: tuple[Change, ...]) -> dict[str, int]:
     return dict(Counter(cause for change in changes for cause in change.causes).most_common())
 
 

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from tallyproof.judging.compare import sharing
 from tallyproof.judging.compare.alignment import aligned
 from tallyproof.judging.compare.baselines import BaselineCheck
+from tallyproof.judging.compare.difference import by_cause
 from tallyproof.judging.pairing import Place
 from tallyproof.model.entries import Entry, EntryAnswer
-from tallyproof.model.result import Unshared
+from tallyproof.model.result import Change, Difference, Gate, Unshared
 
 
 def check_with_others(
@@ -25,6 +26,7 @@ def check_with_others(
 ) -> BaselineCheck:
     """The entries come in the order of their claim. `check` holds the run to one entry."""
     checked = check(in_force)
+    each = [checked.difference]
     if not (checked.difference and (newer or (older and checked.difference.new))):
         return checked
     left = _places(run, run)
@@ -34,12 +36,35 @@ def check_with_others(
             continue
         if own := (left if number < len(newer) else left & new) & _places(entry, run):
             answers = tuple(_only(answer, own) for answer in entry.answers)
-            checked = _joined(checked, check(replace(entry, answers=answers)), entry)
+            other = check(replace(entry, answers=answers))
+            checked = _joined(checked, other, entry)
+            each.append(other.difference)
             left = left - own
     assert checked.difference
     judged = _named(new) - _named(new & left)
     still_new = tuple(one for one in checked.difference.new if one not in judged)
-    return checked._replace(difference=replace(checked.difference, new=still_new))
+    shown = _with_all_changes(checked.difference, list(filter(None, each)))
+    return checked._replace(difference=replace(shown, new=still_new))
+
+
+def _with_all_changes(shown: Difference, each: Sequence[Difference]) -> Difference:
+    """Else a report would call a fault accepted that only another entry had right."""
+    broke: dict[Change, Change] = {}
+    notes = list(shown.notes)
+    for one in sorted(each, key=lambda one: one.reference != shown.reference):
+        other = None if one.reference == shown.reference else one.reference
+        known = len(broke)
+        for change in one.broke:
+            broke.setdefault(replace(change, before=0), replace(change, reference=other))
+        if other and (more := len(broke) - known):
+            notes.append(f"{more:,} more broke against {other}.")
+    return replace(
+        shown,
+        broke=(changes := tuple(broke.values())),
+        broke_by_cause=by_cause(changes),
+        relabelled=tuple(dict.fromkeys(place for one in each for place in one.relabelled)),
+        notes=tuple(notes),
+    )
 
 
 def _places(entry: Entry, run: Entry) -> set[Place]:
@@ -86,6 +111,16 @@ def _named(places: set[Place]) -> set[Unshared]:
     return names
 
 
+def _counting_both(known: Gate, gate: Gate, entry: Entry) -> Gate:
+    counted = {replace(one, measured=None, limit=None) for one in known.offenders}
+    more = [one for one in gate.offenders if replace(one, measured=None, limit=None) not in counted]
+    if not more:
+        return known
+    offenders = (*known.offenders, *more)
+    detail = f"{known.detail}, and {len(more):,} more against entry {entry.id}"
+    return replace(known, measured=len(offenders), detail=detail, offenders=offenders)
+
+
 def _joined(first: BaselineCheck, other: BaselineCheck, entry: Entry) -> BaselineCheck:
     """The limits stay those of the entry in force. A report shows the one that is broken."""
     assert first.difference
@@ -95,8 +130,12 @@ def _joined(first: BaselineCheck, other: BaselineCheck, entry: Entry) -> Baselin
     for gate in other.gates:
         known = gates.get(gate.name)
         is_news = not known or known.passed is None or (known.passed and gate.passed is False)
-        if is_news and gate.name != "baseline_thresholds":
+        if gate.name == "baseline_thresholds":
+            continue
+        if is_news:
             gates[gate.name] = gate
+        elif known and known.unit == gate.unit == "count":
+            gates[gate.name] = _counting_both(known, gate, entry)
     shown = first.difference
     if other.worse and not shown.regression:
         shown = replace(other.difference, new=shown.new, gone=shown.gone)

@@ -19,7 +19,8 @@ def title(against: Difference) -> str:
 
 
 def count(against: Difference) -> str:
-    return f"{wording.changed(against.broke)} that {against.reference} had right"
+    names = dict.fromkeys(change.reference or against.reference for change in against.broke)
+    return f"{wording.changed(against.broke)} that {' or '.join(names)} had right"
 
 
 def broke(against: Difference | None, breaks: Sequence[Break], audience: Audience) -> Section:
