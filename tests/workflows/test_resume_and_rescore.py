@@ -46,6 +46,16 @@ def test_resume_makes_only_the_failed_call_and_tolerates_a_torn_line(broken_run)
     assert len(calls()) == 5
 
 
+def test_resume_warns_of_an_edited_prompt_and_not_of_the_extractors_own_log():
+    (prompt := Path("prompts/bill.txt")).parent.mkdir()
+    prompt.write_text("Read the total.")
+    spec = python_spec(FLAKY, head="PROMPT = Path(__file__).parent / 'prompts' / 'bill.txt'")
+    tallyproof("run", own_corpus(totals(4)), "--extractor", spec)
+    assert "mix old and new" not in tallyproof("resume", "latest").err
+    prompt.write_text("Read the grand total.")
+    assert "names bill.txt, which changed" in tallyproof("resume", "latest").err
+
+
 def test_a_resumed_run_gives_the_bytes_of_an_unbroken_one(broken_run):
     Path("mended").touch()
     tallyproof("resume", broken_run)

@@ -4,6 +4,7 @@ They are found by reading the code, so an import inside a function counts before
 """
 
 import ast
+import os
 import re
 import site
 import sys
@@ -20,6 +21,7 @@ from tallyproof.model.codec import digest
 _OURS = Path(__file__).resolve().parents[1]
 _BY_NAME = ("import_module", "__import__")
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts")
+_PATH = re.compile(r"[\w.][\w./-]{0,200}")
 _RELATIVE = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.\.?/[^"'\n]+)["']""")
 
 
@@ -30,11 +32,27 @@ class _Import(NamedTuple):
 
 
 def code_digest(entries: Iterable[Path], search: Sequence[str | Path]) -> str | None:
-    """Of these files and what they import from the `search` folders. Libraries are left out."""
+    found = _own_files(entries, search)
+    return digest(sorted(map(file_sha256, found))) if found else None
+
+
+def named_files(entry: Path, directory: Path) -> set[Path]:
+    """The other files that a Python extractor's strings name, beside its code or in `directory`."""
+    code, named = _own_files([entry], [entry.parent, directory]), set[Path]()
+    for path in code:
+        nodes = _nodes(path.read_bytes())
+        constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+        names = {text for text in constants if isinstance(text, str) and _PATH.fullmatch(text)}
+        folders = [path.parent, directory.resolve()]
+        folders += filter(os.path.isdir, [folder / name for folder in folders for name in names])
+        named.update(filter(os.path.isfile, (one / name for one in folders for name in names)))
+    return {path.resolve() for path in named} - code
+
+
+def _own_files(entries: Iterable[Path], search: Sequence[str | Path]) -> set[Path]:
+    """These files and what they import from the `search` folders. Libraries are left out."""
     waiting = [path.resolve() for path in entries if path.is_file()]
     waiting = [path for path in waiting if not path.is_relative_to(_OURS)]
-    if not waiting:
-        return None
     # An extractor that is installed is the user's own all the same, and so is its package.
     homes = [_top(path) for path in waiting]
     foreign = [_OURS, *_libraries()]
@@ -48,7 +66,7 @@ def code_digest(entries: Iterable[Path], search: Sequence[str | Path]) -> str | 
         if (path := waiting.pop()) not in found:
             found.add(path)
             waiting += filter(is_own, _imported_by(path, list(dict.fromkeys(folders))))
-    return digest(sorted(map(file_sha256, found)))
+    return found
 
 
 def _libraries() -> list[Path]:
@@ -95,15 +113,18 @@ def _files(one: _Import, folders: Iterable[Path]) -> Iterator[Path]:
                 yield from folder.glob("*/__init__.py")
 
 
-@lru_cache(maxsize=4096)
-def _imports(source: bytes) -> frozenset[_Import]:
+def _nodes(source: bytes) -> Iterable[ast.AST]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            return ast.walk(ast.parse(source))
     except (SyntaxError, ValueError, RecursionError):
-        return frozenset()
+        return ()
+
+
+@lru_cache(maxsize=4096)
+def _imports(source: bytes) -> frozenset[_Import]:
     found: set[_Import] = set()
-    for node in ast.walk(tree):
+    for node in _nodes(source):
         if isinstance(node, ast.Import):
             found.update(_Import(0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

@@ -1,5 +1,6 @@
 """Making a run's missing and failed calls."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,13 +8,15 @@ from msgspec.structs import replace
 
 from tallyproof.config.options import options_in
 from tallyproof.errors import DataError, UsageError
+from tallyproof.extractors.own_code import named_files
 from tallyproof.extractors.registry import kind_of, object_kind
 from tallyproof.model.answers import Description
+from tallyproof.phrases import listed
 from tallyproof.project import ProjectFolder
 from tallyproof.running.budget import check_metered
 from tallyproof.running.executor import Executor
 from tallyproof.running.plan import check_kind, check_page_limit
-from tallyproof.runs import provenance
+from tallyproof.runs import provenance, store
 from tallyproof.runs.files import locked
 from tallyproof.runs.run import Run
 from tallyproof.workflows import unused_flags
@@ -60,6 +63,7 @@ def _go_on(
         description = executor.describe()
         if run.has_answers:
             refuse_another(record.extractor, description)
+            warn_of_edited_files(run)
         else:
             revision, dirty = provenance.git_state(run.directory)
             record = replace(record, git_revision=revision, git_dirty=dirty)
@@ -79,4 +83,20 @@ def refuse_another(before: Description, now: Description) -> None:
             f"The extractor is not the one that began this run: its {joined(changes)} changed. "
             "Once a call has succeeded, only a token limit may change, and only upwards. "
             "Restore it, or start a new run."
+        )
+
+
+def warn_of_edited_files(run: Run) -> None:
+    """It is no refusal: such a file may as well be a log or a cache, which nobody can restore."""
+    spec = run.record.options["spec"] if run.record.options else ""
+    find = kind_of(spec).module_file if spec else None
+    if not (find and (source := find(spec.partition(":")[2], run.directory))):
+        return
+    answered = (run.folder / store.ANSWERS).stat().st_mtime
+    files = named_files(source, run.directory)
+    if edited := sorted(file.name for file in files if file.stat().st_mtime > answered):
+        logging.getLogger("tallyproof").warning(
+            "The extractor's code names %s, which changed after this run's last answer. If that "
+            "changes what it answers, start a new run: this one will mix old and new answers.",
+            listed(edited, 3),
         )

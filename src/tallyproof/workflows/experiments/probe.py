@@ -33,7 +33,7 @@ from tallyproof.workflows.experiments.probe_pages import Pages, ProbeRun
 from tallyproof.workflows.experiments.search import Search
 from tallyproof.workflows.experiments.support import plain_pages
 from tallyproof.workflows.plan import plan_runs
-from tallyproof.workflows.resume import refuse_another
+from tallyproof.workflows.resume import refuse_another, warn_of_edited_files
 from tallyproof.workflows.run import new_record
 
 _RECIPE = "probe.json"
@@ -100,6 +100,7 @@ def resume_probe(
             description = executor.describe()
             if run.has_answers:
                 refuse_another(run.record.extractor, description)
+                warn_of_edited_files(run)
             run.record = replace(run.record, extractor=description)
             run.reopen()
             return _probe(project, pages, recipe, executor, target, copies)
