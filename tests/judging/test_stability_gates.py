@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from PIL import Image
 
 from tallyproof import IncompleteRunError, evaluate_corpus
 from tests.folders import own_corpus, totals
@@ -19,7 +20,7 @@ def evaluate(answer, labels=LABELS, degrade="standard", **keywords):
         calls[path.stem] += 1
         return answer(path.stem, STANDARD[calls[path.stem] - 1])
 
-    return evaluate_corpus(own_corpus(labels), extract, degrade=degrade, **keywords)
+    return evaluate_corpus(own_corpus(labels), extract, degrade=degrade, repeats=1, **keywords)
 
 
 def ocr(**changes):
@@ -104,3 +105,36 @@ def test_without_labels_the_usual_names_are_compared_and_a_request_id_is_not(tot
         return {"total": total if changed else LABELS[name]["total"], "request_id": now}
 
     assert evaluate(answer, dict.fromkeys(LABELS))["passed"] is passed
+
+
+def test_a_slip_under_a_condition_is_repeated_before_it_is_blamed_on_the_condition():
+    def judged(wrong_calls, **keywords):
+        calls = Counter()
+
+        def extract(path, fields):
+            with Image.open(path) as page:
+                calls[where := (path.stem, page.width > 120)] += 1
+            slips = where[1] in wrong_calls and calls[where] in wrong_calls[where[1]]
+            return LABELS[path.stem] | ({"total": 1} if slips else {})
+
+        result = evaluate_corpus(own_corpus(LABELS), extract, degrade="upscale:2", **keywords)
+        return failed_gates(result), result["provenance"]["repeats"]
+
+    noise = {True: {1}, False: {2}}  # as often on the clean page
+    assert judged(noise) == (set(), 3)
+    assert judged(noise, repeats=1) == ({"max_flip_rate"}, 1)
+    assert judged({True: {1, 2, 3}}) == ({"max_flip_rate"}, 3)
+    assert judged({}) == (set(), 1)
+
+
+def test_a_little_noise_does_not_hide_a_field_that_some_documents_lose_in_every_repeat():
+    labels, calls = totals(10), Counter()
+
+    def extract(path, fields):
+        with Image.open(path) as page:
+            calls[where := (int(path.stem[-1]), page.width > 120)] += 1
+        is_wrong = where[0] < 3 if where[1] else (where[0], calls[where]) == (9, 2)
+        return labels[path.stem] | ({"total": 1} if is_wrong else {})
+
+    flips = gate(evaluate_corpus(own_corpus(labels), extract, degrade="upscale:2"), "max_flip_rate")
+    assert (flips["passed"], flips["measured"]) == (False, 3 / 20)

@@ -17,6 +17,7 @@ from tallyproof.config import options
 from tallyproof.model.codec import encode_pretty
 from tallyproof.model.spending import money
 from tallyproof.running.budget import Meter
+from tallyproof.running.plan import where_noise_may_fail
 from tallyproof.workflows.plan import Plan
 
 _PLANTED = """
@@ -93,7 +94,7 @@ def _print_calls(plans: Sequence[Plan], *, as_json: bool) -> None:
     print_line(f"{total} calls would be made{priced}. Nothing was sent.")
     if most > total:
         priced = "" if cost is None else f", for about {money(cost * most / total)}"
-        against = "against the baseline" if first.settings.baseline else "on a twin"
+        against = where_noise_may_fail(first.settings, first.corpus, first.conditions)
         print_line(f"If something breaks {against}, repeats make it {most}{priced}.")
     most_calls, most_cost = first.settings.max_calls, first.settings.max_cost
     if (most_calls and total > most_calls) or (most_cost and cost and cost > most_cost):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from tallyproof.errors import DataError, UsageError
 from tallyproof.extractors.kind import Kind
 from tallyproof.model.answers import Call, Description
+from tallyproof.model.conditions import kind_of
 from tallyproof.model.corpus import Corpus, Document
 from tallyproof.model.nesting import MAX_FIELDS
 from tallyproof.model.settings import Settings
@@ -23,9 +24,21 @@ def repeats_for(kind: Kind, settings: Settings, *, compared: bool) -> int:
     )
 
 
-def most_repeats(planned: int, settings: Settings, corpus: Corpus, *, replays: bool) -> int:
-    """What a run goes on to if something breaks against its baseline, or on a twin."""
-    if settings.repeats or replays or not (settings.baseline or corpus.has_twins):
+def where_noise_may_fail(settings: Settings, corpus: Corpus, conditions: Sequence[str]) -> str:
+    """The gates that only repeats can decide, as in "something broke on a twin". It may be none."""
+    places = {
+        "against the baseline": settings.baseline,
+        "on a twin": corpus.has_twins,
+        "under a condition": any(kind_of(name).lossless for name in conditions),
+    }
+    return " or ".join(place for place, applies in places.items() if applies)
+
+
+def most_repeats(
+    planned: int, settings: Settings, corpus: Corpus, conditions: Sequence[str], *, replays: bool
+) -> int:
+    """What a run goes on to if something breaks that may be noise."""
+    if settings.repeats or replays or not where_noise_may_fail(settings, corpus, conditions):
         return planned
     return max(planned, _REPEATS_OF_TWINS if corpus.has_twins else _REPEATS_TO_COMPARE)
 

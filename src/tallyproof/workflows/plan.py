@@ -43,7 +43,7 @@ class Plan(Record, frozen=True, kw_only=True):
     def most_calls(self) -> int:
         """With the repeats that follow if something breaks that may be noise."""
         most = plan.most_repeats(
-            self.repeats, self.settings, self.corpus, replays=self.setup.replays
+            self.repeats, self.settings, self.corpus, self.conditions, replays=self.setup.replays
         )
         return len(self.calls) // self.repeats * most
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tallyproof.project import ProjectFolder
 from tallyproof.running.executor import Executor
-from tallyproof.running.plan import most_repeats, planned_calls
+from tallyproof.running.plan import most_repeats, planned_calls, where_noise_may_fail
 from tallyproof.runs.run import Run
 from tallyproof.workflows.calls import make_calls
 from tallyproof.workflows.save_result import Judged, judge_run
@@ -20,7 +20,7 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Ju
     All documents are repeated: to take only those that broke would bias the test.
     """
     planned, conditions = run.record.repeats, run.record.conditions
-    repeats = most_repeats(planned, run.settings, run.corpus, replays=run.setup.replays)
+    repeats = most_repeats(planned, run.settings, run.corpus, conditions, replays=run.setup.replays)
     if repeats == planned:
         return None
     if not (judged := judge_run(project, run)).needs_repeats:
@@ -30,7 +30,7 @@ def repeat_if_unsure(project: ProjectFolder, run: Run, executor: Executor) -> Ju
         "Something broke %s. To tell it from noise, the run goes on to %d "
         "repeats: %d more calls. Pass --repeats to set the number yourself.",
         *(
-            "against the baseline" if judged.result.baseline else "on a twin",
+            where_noise_may_fail(run.settings, run.corpus, conditions),
             repeats,
             len(calls) - len(run.calls),
         ),

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import NamedTuple
 
-from tallyproof.judging.gates.noise import Change, beyond_noise, count_changed, counted
+from tallyproof.judging.gates.noise import Change, count_changed, counted, steady_or_beyond_noise
 from tallyproof.judging.gates.table import Evidence, Limit, Measure, When, at_most, gate
 from tallyproof.judging.pairing import Place, pair_along
 from tallyproof.model.answers import CLEAN
@@ -39,6 +39,7 @@ def _may_cost_accuracy(evidence: Evidence) -> list[str]:
     When(_has_flips),
     "Fields that change under a condition that hides nothing.",
     shows="stability",
+    needs_repeats=True,
 )
 def _flip_rate(evidence: Evidence, limit: Limit) -> Measure:
     if not _has_flips(evidence):
@@ -109,7 +110,7 @@ def _flips(evidence: Evidence) -> Iterator[Change]:
                 continue
             noise = fmean([a != b for a, b in combinations(before, 2)] or [0])
             size = fmean(a != b for a, b in product(before, after))
-            yield Change(place._replace(field=name), size, telling=True, noise=noise)
+            yield Change(place._replace(field=name), size, True, noise, len(before))
 
 
 def _rightness(verdict: Verdict) -> Hashable:
@@ -125,14 +126,15 @@ def _measure(changes: list[Change], limit: Limit, what: str) -> Measure:
         if change.telling:
             by_field[change.place.condition, change.place.field].append(change)
     figures = [
-        _Worst(beyond_noise(own), f"in the worst condition: {counted(own)} under {condition}")
-        for condition, own in by_condition.items()
+        _Worst(steady_or_beyond_noise(own), f"in the worst condition: {counted(own)} under {name}")
+        for name, own in by_condition.items()
     ]
     # Many sound fields must not hide one that is lost on most documents.
     lost = [
         _Worst(figure, f"in the worst field: {field} on {counted(own)} under {condition}")
         for (condition, field), own in by_field.items()
-        if not limit.given and count_changed(own) > 1 and (figure := beyond_noise(own)) > 0.5
+        if not limit.given and count_changed(own) > 1
+        if (figure := steady_or_beyond_noise(own)) > 0.5
     ]
     worst = max(figures)
     if limit.holds(worst.figure):

@@ -102,7 +102,7 @@ class GateKind(Record, frozen=True):
     shows: Shows
     per_field: bool  # a field's own min-accuracy switches it on, for that field
     indirect: bool  # an extractor that is never right can keep it
-    needs_repeats: bool  # one slip fails it, so a run that does so goes on to repeats
+    needs_repeats: bool  # noise alone can fail it, so a run that does so goes on to repeats
 
     def limit(self, value: float | None) -> Limit:
         if value is None:
