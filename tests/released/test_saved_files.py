@@ -158,3 +158,14 @@ def test_a_stored_run_can_be_added_to_the_stored_baseline():
     assert (kept, added["means"]["fields"]) == (before, before[1]["means"]["fields"])
     listed = tallyproof("baseline", "list")
     assert (listed.code, "once" in listed.out, "first" in listed.out) == (0, True, True)
+
+
+def test_recording_one_field_does_not_hide_a_loss_against_an_entry_whose_labels_may_differ():
+    labels = Path("labels.csv")
+    header, _, *rest = labels.read_text("utf-8").splitlines()
+    labels.write_text("\n".join([header, *rest]), "utf-8")
+    tallyproof("run", *RUNS["own"], "--fields", "total")
+    assert tallyproof("baseline", "add", "latest", "--reason", "totals").code == 0
+    lose_the_currency()
+    ran = tallyproof("run", *RUNS["own"], "--baseline", BASELINE, "--json")
+    assert (ran.code, "labels may not be those" in " ".join(ran.json["problems"])) == (2, True)

@@ -32,7 +32,10 @@ def check_with_others(
     left = _places(run, run)
     new = left - _places(in_force, run)
     for number, entry in enumerate(aligned(entry, run) for entry in (*newer, *older)):
-        if entry.text_only != run.text_only or sharing.may_hide_relabelling(entry, run):
+        is_unsure = sharing.may_hide_relabelling(entry, run)
+        if entry.text_only != run.text_only or (
+            is_unsure and not sharing.has_same_documents(entry, run)
+        ):
             continue
         if own := (left if number < len(newer) else left & new) & _places(entry, run):
             answers = tuple(_only(answer, own) for answer in entry.answers)
@@ -141,10 +144,14 @@ def _joined(first: BaselineCheck, other: BaselineCheck, entry: Entry) -> Baselin
         shown = replace(other.difference, new=shown.new, gone=shown.gone)
     note = f"Some values are held to baseline entry {entry.id}, the newest that measured them."
     problems = first.problems + (other.problems if other.worse else ())
+    # A regression with a problem is one whose labels may have changed.
+    is_sure = any(
+        c.difference and c.difference.regression and not c.problems for c in (first, other)
+    )
     return BaselineCheck(
         tuple(gates.values()),
         replace(shown, notes=(*first.difference.notes, note)),
-        () if shown.regression else problems,
+        () if is_sure else problems,
         first.needs_repeats or other.needs_repeats,
         first.worse or other.worse,
     )
