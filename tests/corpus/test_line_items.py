@@ -1,9 +1,11 @@
 """Line items as a row each, on the documents' sheet or on another."""
 
 import random
+from pathlib import Path
 
 import pytest
 
+from tallyproof import Project
 from tallyproof.model.field_settings import FieldSetting
 from tests.corpus.label_files import documents, labels_of, opened, raw_labels, refusal, write
 from tests.corpus.workbooks import SAVERS, save_xlsx
@@ -114,6 +116,8 @@ def test_names_and_places_say_which_columns_are_the_items(rows, columns):
         (["file,item,amount,tax", "a,Tea,2,1", "a,Bun,2,1"], '"tax" may belong to each line'),
         (["file,item,qty,total", "a,Tea,1,2", "a,Bun,1,2"], '"total" may belong to each line'),
         (["file,item,amount", "a,Tea,2", ",Bun,3", ",Total,5"], "row 4 names no file"),
+        (["file,item,amount", "a,Tea,2", "a,Bun,3", "a,Sub-total,5"], 'row 4: "Sub-total" is the'),
+        (["file,item,qty,amount", "a,Tea,1,2.50", ",Total due:,,2.5"], 'row 3: "Total due:" is'),
         (["file,item,amount", "a,Tea,2", ",Bun,3", ",,5"], "row 4 names no file"),
         (["file,item,amount", "a,Tea,2", "a,Bun,3", ",Jam,5"], "row 4 names no file"),
         (["file,shop,total", "a,Aldi,2", "a,Lidl,3"], 'duplicate id "a"'),
@@ -122,6 +126,14 @@ def test_names_and_places_say_which_columns_are_the_items(rows, columns):
 )
 def test_rows_that_are_not_sure_are_refused(rows, cause):
     assert cause in refusal(labels=table(*rows))
+
+
+def test_an_item_may_be_called_total_and_a_saved_answers_row_of_sums_is_an_invented_row():
+    labels = table("file,item,amount", "a,Tea,2", "a,Total,2", "b,Bun,3", "b,Jam,1")
+    assert len(labels_of(labels=labels)["a"]["items"]) == 2
+    Path("answers.csv").write_text(Path(labels).read_text() + "\nb,Total,4")
+    run = Project(reports=False).run(Path(labels).parent, "saved:answers.csv", labels=labels)
+    assert [row.outcome for row in run.verdicts[1].rows] == ["correct", "correct", "invented"]
 
 
 def test_a_declared_field_settles_its_column():

@@ -54,7 +54,8 @@ def answers_for(
     """By the document's path within the corpus."""
     folder, remarks = NamedDocuments(corpus.root, documents), Remarks()
     declared = Declared.of_fields(corpus.fields)
-    context = Context(folder, remarks, locale_profile(settings.locale), settings.encoding, declared)
+    locale = locale_profile(settings.locale)
+    context = Context(folder, remarks, locale, settings.encoding, declared, is_answers=True)
     answers = _read(path, context)
     chosen = _by_document(answers, context)
     # A run has no place for a note on its answers, and these would be scored as having no rows.

@@ -59,6 +59,7 @@ class Context:
     locale: Profile | None = None
     encoding: str | None = None
     declared: Declared = field(default_factory=Declared)
+    is_answers: bool = False  # an extractor's mistakes are to be scored, not refused
     _found: dict[str, list[str]] = field(default_factory=dict)
 
     def documents_named(self, cell: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -11,10 +12,14 @@ from tallyproof.corpus.readers.tables import Row, Table
 from tallyproof.errors import DataError
 from tallyproof.labels import Unreadable
 from tallyproof.labels.notes import is_about_labelling
+from tallyproof.locales import read_amount
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.values import as_text
 
 _SUMS = re.compile("(?:grand|sub)?(?:totals?|sum)|summe|gesamt(?:summe|ergebnis)?|totale|totaal")
+_SUM_CAPTIONS = re.compile(
+    r"(?i)(?:(?:grand|sub|sous|net|invoice)\W?)?(?:total[es]?|totaal|sum)\b|\w*summe\b|gesamt"
+)
 
 
 def group_rows(table: Table, key: str, identify: Callable[[str], str]) -> list[list[Row]]:
@@ -53,6 +58,28 @@ def check_blank_keys(groups: Sequence[Sequence[Row]], key: str, columns: Collect
         lacks_wording = texts and all(row.values[name] == "" for name in texts)
         if repeats_keys or is_sum or lacks_wording or row.number > above.number + 1:
             raise names_nothing(row)
+
+
+def check_sum_rows(group: Sequence[Row], columns: Sequence[str]) -> None:
+    """As an item, a sum would fail every extractor that is right. An item may have its name."""
+    captions = [
+        next(filter(_SUM_CAPTIONS.match, (as_text(row.values[name]) for name in columns)), None)
+        for row in group
+    ]
+    if not any(captions[1:]):
+        return
+    sums = dict.fromkeys(columns, Decimal(0))
+    for above, (row, caption) in enumerate(zip(group, captions, strict=True)):
+        figures = {n: one for n in columns if (one := read_amount(as_text(row.values[n])))}
+        last = next(reversed(figures), None)
+        # Two items may well cost the same.
+        is_sparse = any(row.values[n] == "" != group[0].values[n] for n in columns)
+        if caption and last and figures[last] == sums[last] and (above > 1 or is_sparse):
+            raise DataError(
+                f'{row.where}: "{caption}" is the sum of the rows above, and no line item. '
+                "Remove the row. To score a total, give it a column."
+            )
+        sums |= {name: sums[name] + figure for name, figure in figures.items()}
 
 
 def _is_wording(cell: Any) -> bool:

@@ -15,6 +15,7 @@ from tallyproof.corpus.readers.file_column import (
 from tallyproof.corpus.readers.header import Grid
 from tallyproof.corpus.readers.line_items import (
     check_blank_keys,
+    check_sum_rows,
     group_rows,
     header_values,
     item_lists,
@@ -136,6 +137,8 @@ class _Book:
     ) -> RawLabels:
         values = header_values(group, names, table)
         if columns:
+            if not self._context.is_answers:
+                check_sum_rows(group, columns)
             list_name = self._context.declared.list_for(columns) or list_name
             for name, rows in item_lists(group, columns, list_name, self._context).items():
                 if values.get(name, "") != "":
