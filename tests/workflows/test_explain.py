@@ -57,6 +57,17 @@ def conclusions(explained):
     return {(e["locale"], e["status"], *e["conventions"]) for e in explained["explanations"]}
 
 
+@pytest.mark.parametrize(("once", "others"), [(True, 0), (False, 1)])
+def test_a_cause_that_no_other_case_shows_may_be_a_slip(corpus, once, others):
+    (total, *_) = (case["expected"]["total_amount"] for case in manifest_of(corpus)["cases"])
+    body = f"""total = number(printed(text))
+fails = german_words(text) and (total == {total} or not {once})
+return {{"total_amount": None if fails else total}}"""
+    run(corpus, body)
+    assert [e["other_cases"] for e in explain()["explanations"]] == [others]
+    assert ("may be a slip" in tallyproof("explain", "latest").out) is (not others)
+
+
 def test_the_comma_bug_is_caused_by_numbers_and_its_repro_is_a_corpus(fixtures):
     assert tallyproof("run", fixtures, "--extractor", "regex").code == 1
     explained = explain()

@@ -23,6 +23,7 @@ class Explanation(Suspect, frozen=True, kw_only=True):
     conventions: tuple[str, ...] = ()
     traps: tuple[str, ...] = ()  # where the control fails too: without these, it passes
     alternatives: tuple[tuple[str, ...], ...] = ()
+    other_cases: int = 0  # with that cause that failed alike in the run; with none, maybe a slip
     repro: str | None = None  # a one-case corpus: the page with those conventions, and its control
     # On that page, or on the one that decided the status.
     printed: str | None = None

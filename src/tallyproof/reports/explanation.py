@@ -42,7 +42,10 @@ def _item(group: Sequence[Explanation]) -> Item:
     details: list[Line] = [_example(first)]
     if first.repro:
         details.append(f"page and control: {first.repro}")
-    return Item([f"{subject} · ", _conclusion(first)], details)
+    line: list[str | Span] = [f"{subject} · ", _conclusion(first)]
+    if first.status == "confirmed" and not any(each.other_cases for each in group):
+        line.append(Span(" · in this case only, so it may be a slip", "warn"))
+    return Item(line, details)
 
 
 def _conclusion(explanation: Explanation) -> Span:

@@ -131,18 +131,36 @@ def _explain(trials: Trials, run: Run, suspect: Suspect, here: Path, repros: Pat
         traps=tuple(name for name in pair.cause if name not in conventions),
         alternatives=pair.alternatives,
         repro=str(repro),
+        other_cases=_other_cases(run, suspect, set(pair.cause) - conventions),
     )
+
+
+def _failed_alike(run: Run, suspect: Suspect) -> set[tuple[str, str]]:
+    """The cases and locales that failed as the suspect did."""
+    failed = {
+        (verdict.case, verdict.locale)
+        for verdict in run.result.verdicts
+        if verdict.field == suspect.field and suspect.cause in verdict.causes
+    }
+    errors = (error for error in run.result.errors if error.kind == suspect.cause)
+    return failed | {(call.case, call.locale) for error in errors for call in error.calls}
 
 
 def _cases(run: Run, suspect: Suspect) -> list[tuple[tuple[str, ...], bool]]:
     """Each case's traps, and whether it failed as the suspect did."""
-    failed = {
-        verdict.case
-        for verdict in run.result.verdicts
-        if verdict.field == suspect.field and suspect.cause in verdict.causes
-    }
-    failed |= {c.case for e in run.result.errors if e.kind == suspect.cause for c in e.calls}
+    failed = {case for case, _ in _failed_alike(run, suspect)}
     return [(case.traps, case.id in failed) for case in run.corpus.cases]
+
+
+def _other_cases(run: Run, suspect: Suspect, traps: set[str]) -> int:
+    """With one of these traps, or else in the same locale. A slip also comes back on its page."""
+    having = {case.id for case in run.corpus.cases if not traps.isdisjoint(case.traps)}
+    alike = {
+        case
+        for case, locale in _failed_alike(run, suspect)
+        if (case in having if traps else locale == suspect.locale)
+    }
+    return len(alike - {suspect.case})
 
 
 def _explanation(suspect: Suspect, status: Status, trial: Trial) -> Explanation:
