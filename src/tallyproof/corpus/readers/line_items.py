@@ -16,9 +16,8 @@ from tallyproof.locales import read_amount
 from tallyproof.schema.keys import field_key
 from tallyproof.schema.values import as_text
 
-_SUMS = re.compile("(?:grand|sub)?(?:totals?|sum)|summe|gesamt(?:summe|ergebnis)?|totale|totaal")
 _SUM_CAPTIONS = re.compile(
-    r"(?i)(?:(?:grand|sub|sous|net|invoice)\W?)?(?:total[es]?|totaal|sum)\b|\w*summe\b|gesamt"
+    r"(?i)(?:(?:grand|sub|sous|net|invoice)\W?)?(?:total[es]?|totaal|sum)\b|\w*summe\b|gesamt\w*"
 )
 
 
@@ -43,7 +42,7 @@ def names_nothing(row: Row) -> DataError:
 
 
 def names_a_sum(text: str) -> bool:
-    return bool(_SUMS.fullmatch(field_key(text)))
+    return bool(_SUM_CAPTIONS.fullmatch(field_key(text)))
 
 
 def check_blank_keys(groups: Sequence[Sequence[Row]], key: str, columns: Collection[str]) -> None:
