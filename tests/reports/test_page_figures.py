@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tallyproof.reports.html import gallery
+from tallyproof.reports.html.pictures import EmbeddedPage, Picture, crop_with
 from tallyproof.workflows.dashboard import stats
 from tests.reports.pages import html_of, project_with, run_with, section, words
 
@@ -197,3 +198,11 @@ def test_figures_from_answers_that_read_two_ways_are_called_a_guess(tmp_path):
     for locale, is_guess in ((None, True), ("de-DE", False)):
         run = run_with(project, lambda *_: {"total": "1.250"}, locale=locale)
         assert ("rest on a guess" in html_of(run)) == is_guess
+
+
+def test_a_crop_of_two_near_lines_is_no_wider_than_that_of_one():
+    page = Picture("a", [EmbeddedPage("", 0, 1200, 1700)], 1, True)
+    total, subtotal = (200, 320, 70, 24), (230, 240, 70, 24)
+    x, y, width, height = crop_with(page, total, subtotal, False)
+    assert width == crop_with(page, total, total, False)[2]
+    assert (x <= 200, x + width >= 300, y <= 240, y + height >= 344) == (True,) * 4

@@ -102,17 +102,19 @@ def _is_box(box: Any) -> bool:
 def crop_with(picture: Picture, box: Box, other: Box, right_to_left: bool) -> Box:
     """With another place too, unless the print would then be too small to read."""
     x, y, width, height = map(round, around([box, other]))
-    both, alone = (crop(picture, one, right_to_left) for one in ((x, y, width, height), box))
+    both, alone = (
+        _crop(picture, one, box[3], right_to_left) for one in ((x, y, width, height), box)
+    )
     is_within = both[1] <= y and y + height <= both[1] + both[3] and width <= both[2]
     return both if is_within and both[2] <= alone[2] * _WIDER and both[0] <= x else alone
 
 
-def crop(picture: Picture, box: Box, right_to_left: bool) -> Box:
+def _crop(picture: Picture, box: Box, line_height: int, right_to_left: bool) -> Box:
     """The part of the page around a value, with room on the side where its caption is."""
     x, y, box_width, box_height = box
     _, _, page_width, page_height = picture.frame
     least = max(box_width, box_height * _CROP_SHAPE) * 1.15
-    width = round(min(max(page_width * _CROP_WIDTH, box_height * 16, least), page_width))
+    width = round(min(max(page_width * _CROP_WIDTH, line_height * 16, least), page_width))
     height = round(width / _CROP_SHAPE)
     left = x - (width - box_width) * (0.15 if right_to_left else 0.85)
     top = y - (height - box_height) / 2
