@@ -15,3 +15,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     close = difflib.get_close_matches(name, [other for other in known if other != name], n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -44,8 +44,7 @@ def find_files(corpus: Path, root: Path, paths: Iterable[str], named: Path | Non
     if named and not named.is_file():
         raise UsageError(f"--decisions {named} does not exist.")
     candidates = [*usual_places(root, paths), *files_beside(corpus)]
-    found = [*filter(holds_decisions, candidates), *filter(None, [named])]
-    return list({file.resolve(): file for file in found}.values())
+    return [*filter(holds_decisions, candidates), *filter(None, [named])]
 
 
 def usual_places(root: Path, paths: Iterable[str]) -> list[Path]:
@@ -62,9 +61,9 @@ def files_beside(corpus: Path) -> list[Path]:
     return sorted(own_file(corpus).parent.glob("[!.]*.jsonl"))
 
 
-def read_decisions(files: Sequence[Path]) -> Decisions:
+def read_decisions(found: Iterable[Path]) -> Decisions:
     """A file's own order holds, whatever its clock did. Between files, the later time wins."""
-    lines = []
+    files, lines = list({file.resolve(): file for file in found}.values()), []
     for file in files:
         latest = ""
         for line, where in _lines(file):

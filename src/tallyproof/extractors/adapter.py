@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from tallyproof.errors import CallError, UsageError
 from tallyproof.extractors.error_bodies import complaint
 from tallyproof.extractors.failures import failure_of, users_code
 from tallyproof.extractors.identity import default_description, own_description
-from tallyproof.extractors.options import PRICES, Options
+from tallyproof.extractors.options import Options, cost_at, prices_in
 from tallyproof.extractors.replies import WithUsage, check_limits, invalid, make_plain, opened
 from tallyproof.extractors.waiting import awaited
 from tallyproof.model.answers import RESERVED_KEYS, Answer, Call, Description
@@ -160,13 +161,8 @@ class Extractor:
             for key, value in given.items()
             if not key.endswith(_COUNTED) or type(value) in (int, Decimal)
         }
-        prices = {tokens: getattr(self._options, price) for tokens, price in PRICES.items()}
-        costs = [
-            usage[key] * Decimal(str(price))
-            for key, price in prices.items()
-            if price is not None and key in usage
-        ]
-        return usage | {"cost": sum(costs) / 1_000_000} if costs else usage
+        prices = prices_in(asdict(self._options))
+        return usage | {"cost": cost_at(prices, usage)} if prices.keys() & usage.keys() else usage
 
 
 def _less_queueing(seconds: float, usage: Mapping[str, Any]) -> float:

@@ -3,6 +3,8 @@
 They are saved in run.json, so they name environment variables in place of credentials.
 """
 
+from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -45,3 +47,15 @@ class Options(Record, frozen=True, kw_only=True, omit_defaults=True):
 
     def written_credential(self) -> str | None:
         return written_credential(self.spec)
+
+
+def prices_in(options: Mapping[str, Any]) -> dict[str, Decimal]:
+    """Those that are given, by the count that each is for."""
+    prices = {tokens: options.get(price) for tokens, price in PRICES.items()}
+    return {tokens: Decimal(str(price)) for tokens, price in prices.items() if price is not None}
+
+
+def cost_at(prices: Mapping[str, Decimal], usage: Mapping[str, Any]) -> Decimal:
+    """Prices are per million. A count that `usage` lacks costs nothing."""
+    costs = (usage[key] * price for key, price in prices.items() if key in usage)
+    return sum(costs, Decimal(0)) / 10**6

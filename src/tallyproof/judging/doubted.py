@@ -13,18 +13,15 @@ from tallyproof.model.verdicts import RowPair, Verdict
 from tallyproof.scoring.doubts import Answered, Doubt, find_doubts
 from tallyproof.scoring.metrics import measure
 from tallyproof.scoring.parsed import as_case_needs
-from tallyproof.scoring.scores import Scores, rules_for
+from tallyproof.scoring.scores import Scores
 
 
 def doubts_in(scores: Scores, settings: Settings) -> list[Doubt]:
     documents, answers = scores.corpus.documents(), []
     for call, scored in scores.answers.items() if scores.gives_fields else ():
         case = documents[call.case, call.locale][0]
-        rules = rules_for(
-            scores.corpus, case, call.locale, settings.amount_tolerance, settings.canonical
-        )
         fields = as_case_needs(scores.fields, case)
-        answers.append(Answered(call, case, fields, scored.parsed, rules))
+        answers.append(Answered(call, case, fields, scored.parsed, scored.rules))
     return find_doubts(answers, settings.field)
 
 

@@ -7,6 +7,7 @@ from tallyproof.labels.columns import Cell, Column, as_list
 from tallyproof.labels.odd import Odd, set_aside
 from tallyproof.labels.raw import Remarks, Unreadable, quoted
 from tallyproof.model.corpus import Field
+from tallyproof.phrases import with_article
 from tallyproof.schema.keys import toml_key
 from tallyproof.schema.spelling import means_absent
 from tallyproof.schema.types import type_of
@@ -127,9 +128,8 @@ def _unreadable(column: Column, field: Field, cell: Cell) -> str:
             "for a date. Format the column as text and enter it again."
         )
     name = toml_key(column.path)
-    article = "an" if field.type[0] in "aeiou" else "a"
     other = "percentage" if type_of(field).is_money and "%" in str(cell.value) else "text"
     return (
-        f"{quoted(cell.value)} is not {article} {field.type}. Correct it, leave it empty, or set "
-        f'[field.{name}] type = "{other}" in tallyproof.toml.'
+        f"{quoted(cell.value)} is not {with_article(field.type)}. Correct it, leave it empty, "
+        f'or set [field.{name}] type = "{other}" in tallyproof.toml.'
     )

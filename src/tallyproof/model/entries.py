@@ -57,9 +57,8 @@ class Entry(Record, frozen=True, kw_only=True):
     complete: bool
     provenance: Provenance
     text_only: bool = False  # a field is then right if the text holds it, which is far easier
-    doubts: tuple[
-        str, ...
-    ] = ()  # as in the result. Such verdicts are neither recorded nor compared.
+    # As in the result. Such verdicts are neither recorded nor compared.
+    doubts: tuple[str, ...] = ()
     thresholds: dict[str, float]
     # Format 1.0 has none of these three.
     scope: str | None = None  # a hash of how the corpus was chosen

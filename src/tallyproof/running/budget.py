@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from tallyproof.errors import UsageError
-from tallyproof.extractors.options import PRICES
+from tallyproof.extractors.options import PRICES, cost_at, prices_in
 from tallyproof.extractors.registry import kind_of
 from tallyproof.model.answers import Answer, Failure
 from tallyproof.model.codec import is_number
@@ -35,8 +35,7 @@ class Meter:
 
     def __init__(self, options: Mapping[str, Any] | None, answers: Iterable[Answer] = ()) -> None:
         given = options or {}
-        prices = {tokens: given.get(price) for tokens, price in PRICES.items()}
-        self.prices = {key: Decimal(str(p)) for key, p in prices.items() if p is not None}
+        self.prices = prices_in(given)
         costs_nothing = len(self.prices) == len(PRICES) and not any(self.prices.values())
         self.is_free = costs_nothing or bool(given and kind_of(given["spec"]).is_free)
         self.calls = 0
@@ -80,7 +79,7 @@ class Meter:
         cost = usage.get("cost")
         if cost is None and self.prices and usage.keys() >= self.prices.keys():
             # The prices were given after the call.
-            cost = sum(usage[key] * price for key, price in self.prices.items()) / 10**6
+            cost = cost_at(self.prices, usage)
         if not is_number(cost) or cost < 0:
             return None
         counted = [key for key in self.prices if key in usage]

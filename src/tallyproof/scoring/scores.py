@@ -27,6 +27,7 @@ from tallyproof.scoring.verdicts import field_verdicts, text_verdicts
 
 class Scored(Record, frozen=True):
     answer: Answer
+    rules: Rules
     parsed: Parsed
     reading: Reading
     arithmetic: dict[str, list[str]]  # for each check that applies, what does not add up
@@ -97,7 +98,7 @@ def score_answers(
             own = [replace(one, outcome="missing", causes=(CALL_FAILED,)) for one in own]
             arithmetic = {}
         strings = as_printed(case, document, fields) if gives_text else []
-        scored[call] = Scored(answer, parsed, _reading(answer, own, strings), arithmetic)
+        scored[call] = Scored(answer, rules, parsed, _reading(answer, own, strings), arithmetic)
         verdicts += own
     return Scores(
         corpus=corpus,

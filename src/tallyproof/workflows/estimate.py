@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from tallyproof.errors import DataError
-from tallyproof.extractors.options import PRICES
+from tallyproof.extractors.options import PRICES, cost_at
 from tallyproof.model.corpus import Field
 from tallyproof.model.spending import Estimate
 from tallyproof.project import ProjectFolder
@@ -44,11 +44,7 @@ def _from_run(run: Run, plan: Plan, meter: Meter) -> Estimate | None:
     usages = [a.usage for a in run.answers.values() if not a.error] if alike else []
     # Today's prices may not be those of that run.
     prices = meter.prices if len(meter.prices) == len(PRICES) else {"cost": Decimal(10**6)}
-    costs = [
-        sum(usage[key] * price for key, price in prices.items()) / 10**6
-        for usage in usages
-        if usage.keys() >= prices.keys()
-    ]
+    costs = [cost_at(prices, usage) for usage in usages if usage.keys() >= prices.keys()]
     if not costs:
         return None
     mean = Decimal(sum(costs)) / len(costs)
@@ -64,7 +60,7 @@ def _from_pages(plan: Plan, meter: Meter) -> Estimate:
         "input_tokens": pages * _PAGE_TOKENS + len(plan.calls) * question,
         "output_tokens": len(plan.calls) * answer,
     }
-    cost = sum(tokens[key] * price for key, price in meter.prices.items()) / Decimal(10**6)
+    cost = cost_at(meter.prices, tokens)
     return Estimate(
         cost,
         f"a guess of {_PAGE_TOKENS:,} tokens a page, {question:,} a prompt and {answer:,} an "

@@ -66,7 +66,7 @@ def check_pages(sheets: Sequence[Sheet], placed: list[list[Page]]) -> None:
 
 def displayed_text(sheet: Sheet, page: Page) -> str:
     """A line per visual line, in reading order, with a tab between cells that stand apart."""
-    backwards = sheet.captions.direction == "rtl"
+    backwards = sheet.captions.is_right_to_left
     texts = _texts(sheet, page.spots)
     lines = []
     for line in _lines(list(texts)):

@@ -123,7 +123,7 @@ class Printer:
         return self._add(Cell(text, self._directed(text), role, value, tuple(shaping)))
 
     def _directed(self, text: str) -> str:
-        return directed(text, on_rtl_page=self._in.captions.direction == "rtl")
+        return directed(text, on_rtl_page=self._in.captions.is_right_to_left)
 
     def _add(self, cell: Cell) -> int:
         if "doubled-text" in self._bill.features and cell.role in FIELDS:

@@ -33,7 +33,7 @@ class Sheet:
 def compose(name: str, bill: Bill, layout: str, conventions: Conventions) -> Sheet:
     out = Printer(conventions, bill)
     content = surroundings.other_page(out, bill) if bill.instead else _document(out, bill)
-    content["rtl"] = conventions.captions.direction == "rtl"
+    content["rtl"] = conventions.captions.is_right_to_left
     return Sheet(name, layout, conventions.captions, out.cells, content)
 
 

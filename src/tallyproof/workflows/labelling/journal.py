@@ -33,7 +33,7 @@ class Journal:
         if stamps == self._read:
             return False
         found = (file for file in stamps if file in known or holds_decisions(file))
-        self.decisions = read_decisions(list({file.resolve(): file for file in found}.values()))
+        self.decisions = read_decisions(found)
         self._read = stamps
         return True
 

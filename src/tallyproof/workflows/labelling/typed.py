@@ -7,6 +7,7 @@ from tallyproof.errors import DataError
 from tallyproof.model.codec import plain
 from tallyproof.model.corpus import Field, Label
 from tallyproof.pages.notations import amounts_in, dates_in
+from tallyproof.phrases import with_article
 from tallyproof.reports.wording import counted
 from tallyproof.schema.types import type_of
 from tallyproof.schema.types.lists import element_of
@@ -29,8 +30,7 @@ def understood(text: str, field: Field, rules: Rules) -> Label:
     value = type_.read(text, field, rules)
     if value.key is not None and value.read is None:
         example = " Try YYYY-MM-DD." if type_.is_day else ""
-        article = "an" if field.type[0] in "aeiou" else "a"
-        raise DataError(f"This is not {article} {field.type}.{example}")
+        raise DataError(f"This is not {with_article(field.type)}.{example}")
     if value.read and field.allowed and type_.is_spelling:
         allowed = {type_.key(one, field): one for one in field.allowed}
         if value.key not in allowed:
